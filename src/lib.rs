@@ -1,0 +1,4 @@
+//! A bounded shell for AI agents.
+
+pub mod output;
+pub mod term;

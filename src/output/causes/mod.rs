@@ -1,0 +1,1 @@
+//! Error lines in a failed command's output.

@@ -1,0 +1,3 @@
+//! What may reach an agent.
+
+pub mod causes;
