@@ -1,0 +1,95 @@
+//! Chunks of bytes to lines of bounded length, free of escape sequences and control characters.
+
+use memchr::{memchr, memchr3};
+
+/// How much of a line is read: room for two long paths before a linker's message.
+const MAX_LINE_BYTES: usize = 1024;
+const ESC: u8 = 0x1b;
+const BEL: u8 = 0x07;
+
+#[derive(Default)]
+pub(super) struct LineSplitter {
+    /// The start of a line that needs cleaning, or whose end has not come yet.
+    held: Vec<u8>,
+    cleaned: Vec<u8>,
+}
+
+impl LineSplitter {
+    pub(super) fn feed(&mut self, mut bytes: &[u8], mut each: impl FnMut(&[u8])) {
+        while let Some(stop) = memchr3(b'\n', b'\r', ESC, bytes) {
+            let Some(end) = line_end(bytes, stop) else {
+                break;
+            };
+            let is_plain = end == stop || (end == stop + 1 && bytes[stop] == b'\r');
+            if is_plain && self.held.is_empty() {
+                each(&bytes[..stop.min(MAX_LINE_BYTES)]);
+            } else {
+                self.hold(&bytes[..end]);
+                self.release(&mut each);
+            }
+            bytes = &bytes[end + 1..];
+        }
+        self.hold(bytes);
+    }
+
+    /// Hands over a last line that has no newline.
+    pub(super) fn finish(&mut self, each: impl FnMut(&[u8])) {
+        if !self.held.is_empty() {
+            self.release(each);
+        }
+    }
+
+    fn hold(&mut self, bytes: &[u8]) {
+        let room = MAX_LINE_BYTES - self.held.len();
+        self.held.extend_from_slice(&bytes[..bytes.len().min(room)]);
+    }
+
+    fn release(&mut self, mut each: impl FnMut(&[u8])) {
+        self.cleaned.clear();
+        let mut rest = self.held.as_slice();
+        while let Some(escape) = memchr(ESC, rest) {
+            self.cleaned.extend_from_slice(&rest[..escape]);
+            rest = after_escape(&rest[escape + 1..]);
+        }
+        self.cleaned.extend_from_slice(rest);
+        // A progress bar and the message that replaces it share a line.
+        let mut drawings = self.cleaned.rsplit(|&byte| byte == b'\r');
+        each(drawings.find(|text| !text.is_empty()).unwrap_or_default());
+        self.held.clear();
+    }
+}
+
+fn line_end(bytes: &[u8], from: usize) -> Option<usize> {
+    if bytes[from] == b'\n' {
+        return Some(from);
+    }
+    memchr(b'\n', &bytes[from..]).map(|distance| from + distance)
+}
+
+/// What follows the escape sequence whose ESC stood just before `bytes`.
+fn after_escape(bytes: &[u8]) -> &[u8] {
+    let (body, is_last): (_, fn(&u8) -> bool) = match bytes {
+        [b'[', body @ ..] => (body, |byte| (0x40..=0x7e).contains(byte)),
+        [b']', body @ ..] => (body, |&byte| byte == BEL || byte == ESC),
+        _ => (bytes, |byte| !(0x20..=0x2f).contains(byte)),
+    };
+    match body.iter().position(is_last) {
+        Some(last) if body[last] == ESC => &body[last..],
+        Some(last) => &body[last + 1..],
+        None => &[],
+    }
+}
+
+/// The line as a [`Cause`](super::Cause) holds it.
+pub(super) fn printable(line: &[u8]) -> String {
+    const MAX_TEXT_BYTES: usize = 240;
+    const CUT_MARK: char = '…';
+
+    let mut text = String::from_utf8_lossy(line).into_owned();
+    text.retain(|character| character == '\t' || !character.is_control());
+    if text.len() > MAX_TEXT_BYTES {
+        text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES - CUT_MARK.len_utf8()));
+        text.push(CUT_MARK);
+    }
+    text
+}
