@@ -5,6 +5,11 @@ use std::hash::{DefaultHasher, Hasher};
 /// Equal for lines that say the same about different places, names or numbers.
 pub(super) fn fingerprint(line: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
+    // In a TAP report the whole message is one quotation.
+    let line = match line.trim_ascii_start().strip_prefix(b"error: ") {
+        Some([open @ (b'\'' | b'"'), message @ .., close]) if open == close => message,
+        _ => line,
+    };
     let mut words = Words(line).peekable();
     let mut last_word: &[u8] = b"";
     while let Some(word) = words.next() {

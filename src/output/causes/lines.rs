@@ -59,6 +59,21 @@ impl LineSplitter {
     }
 }
 
+/// A line that a later one may show to be an error. Its number is 0 until it is set.
+#[derive(Default)]
+pub(super) struct KeptLine {
+    pub(super) number: u64,
+    pub(super) text: Vec<u8>,
+}
+
+impl KeptLine {
+    pub(super) fn set(&mut self, number: u64, text: &[u8]) {
+        self.number = number;
+        self.text.clear();
+        self.text.extend_from_slice(text);
+    }
+}
+
 fn line_end(bytes: &[u8], from: usize) -> Option<usize> {
     if bytes[from] == b'\n' {
         return Some(from);

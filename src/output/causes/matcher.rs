@@ -71,7 +71,7 @@ impl Matcher {
     /// The first form that `line` has. `previous` is the last line before it that was not blank.
     pub(super) fn form_of(&self, line: &[u8], previous: &[u8]) -> Option<&'static Form> {
         let mut candidates = self.candidates(line);
-        if candidates == 0 || self.quoted_source.is_match(line) {
+        if candidates == 0 {
             return None;
         }
         let line = self.unwrapped(line);

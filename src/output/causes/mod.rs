@@ -8,6 +8,7 @@ mod forms;
 mod lines;
 mod matcher;
 mod reader;
+mod remarks;
 mod shortlist;
 #[cfg(test)]
 mod tests;

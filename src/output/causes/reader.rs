@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::Cause;
 use super::forms::{Form, Link, Rank};
+use super::lines::KeptLine;
 use super::matcher::{MATCHER, Matcher};
+use super::remarks::Remarks;
 use super::shortlist::Shortlist;
 
 /// How many lines a failed test's report or a traceback is taken to reach.
@@ -20,26 +22,11 @@ pub(super) struct Reader {
     /// The last line that was not blank.
     previous: KeptLine,
     previous_had_form: bool,
-    /// The last thing that the running test printed; numbered 0 if nothing.
-    remark: KeptLine,
+    remarks: Remarks,
     awaited: Option<Awaited>,
     /// The last line of the failed test's report that is being read.
     report_end: u64,
     shortlist: Shortlist,
-}
-
-#[derive(Default)]
-struct KeptLine {
-    number: u64,
-    text: Vec<u8>,
-}
-
-impl KeptLine {
-    fn set(&mut self, number: u64, text: &[u8]) {
-        self.number = number;
-        self.text.clear();
-        self.text.extend_from_slice(text);
-    }
 }
 
 /// A message that a header has announced.
@@ -58,7 +45,7 @@ impl Reader {
             number: 0,
             previous: KeptLine::default(),
             previous_had_form: false,
-            remark: KeptLine::default(),
+            remarks: Remarks::default(),
             awaited: None,
             report_end: 0,
             shortlist: Shortlist::default(),
@@ -78,7 +65,8 @@ impl Reader {
             return;
         }
         self.number += 1;
-        let is_too_early = self.number.saturating_add(REPORT_LINES) < *self.wanted.start();
+        // Lines just before the wanted ones are read for the context that they give.
+        let is_too_early = self.number + REPORT_LINES < *self.wanted.start();
         if is_too_early || line.trim_ascii_end().is_empty() {
             return;
         }
@@ -106,10 +94,10 @@ impl Reader {
             None => {}
         }
         if let Some(form) = form {
-            self.follow(form.link, line);
             if form.rank == Some(Rank::FailedTest) {
                 self.report_end = self.number + REPORT_LINES;
             }
+            self.follow(form.link, line);
         }
     }
 
@@ -128,15 +116,15 @@ impl Reader {
                 }
             }
             Link::Remark if self.is_in_report() => self.offer(Rank::Diagnostic, line),
-            Link::Remark => self.remark.set(self.number, line),
+            Link::Remark => self.remarks.keep(self.number, line),
             Link::BlameRemark => {
-                let remark = std::mem::take(&mut self.remark);
-                self.offer_kept(Rank::Diagnostic, &remark);
+                if let Some(remark) = self.remarks.take_for(self.matcher.unwrapped(line)) {
+                    self.offer_kept(Rank::Diagnostic, &remark);
+                }
             }
-            Link::NextTest => self.report_end = 0,
-            Link::Passed => {
+            Link::NextTest => {
                 self.report_end = 0;
-                self.remark.number = 0;
+                self.remarks.switch_test(self.matcher.unwrapped(line));
             }
         }
     }

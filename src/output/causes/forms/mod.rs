@@ -12,7 +12,7 @@ pub(super) enum Rank {
     /// An exception or a complaint, which the program may have survived. In the report of a failed
     /// test it counts as a diagnostic.
     Runtime,
-    /// The name of a failed test. It opens that test's report.
+    /// The name of a failed test. It opens that test's report, unless linked to the next test.
     FailedTest,
     /// Says that something failed, and not why.
     Consequence,
@@ -42,12 +42,10 @@ pub(super) enum Link {
     Traceback,
     /// A test printed this, and only its verdict tells whether as an error.
     Remark,
-    /// The test that made the last remark failed.
+    /// The test named here failed, so its last remark was an error.
     BlameRemark,
-    /// Another test starts, which ends a report.
+    /// What follows is from another test, so any report ends here.
     NextTest,
-    /// A test passed, which ends a report and clears its remarks.
-    Passed,
 }
 
 /// One way in which tools print a failure.

@@ -1,6 +1,6 @@
 //! The forms in which real tools print failures. The first form that matches a line decides.
 
-use super::Link::{BlameRemark, Next, NextTest, Passed, Previous, Remark, Traceback};
+use super::Link::{BlameRemark, Next, NextTest, Previous, Remark, Traceback};
 use super::Rank::{Consequence, Diagnostic, FailedTest, Log, Runtime};
 use super::{Form, form, unshown};
 
@@ -18,7 +18,7 @@ pub(in crate::output::causes) const WRAPPER: &str = r"(?x)^(?:
 )";
 
 /// Source code that a diagnostic quotes, which may say anything.
-pub(in crate::output::causes) const QUOTED_SOURCE: &str = r"^[ >]*(?:\d+ *| )(?:\||│)";
+pub(in crate::output::causes) const QUOTED_SOURCE: &str = r"^(?:\[\w+\])?[ >]*\d+ *(?:\||│)";
 
 /// Diagnostics that set off others, in lower case. They are preferred when places are short.
 pub(in crate::output::causes) const ORIGIN_PHRASES: &[&str] = &[
@@ -37,14 +37,18 @@ pub(in crate::output::causes) const ORIGIN_PHRASES: &[&str] = &[
     "unresolved import",
 ];
 
+/// Files whose tools print a position and a message, and no severity.
+const POSITION_ONLY_FILES: &[&str] = &[".pyx:", ".pxd:", ".proto:", ".yml:", ".yaml:", ".toml:"];
+
 #[rustfmt::skip]
 pub(in crate::output::causes) const FORMS: &[Form] = &[
     // Lines that look like errors and are none.
     unshown(&["(ignored)"], r"\] Error \d+ \(ignored\)"),
     unshown(&["# TODO"], r"^\s*not ok .*# TODO"),
-    unshown(&[": warning: ", ": note: "], r"^\S+: (?:warning|note): "),
-    unshown(&["=== RUN"], r"^=== RUN").link(NextTest),
-    unshown(&["--- PASS", "--- SKIP"], r"^\s*--- (?:PASS|SKIP)").link(Passed),
+
+    // Lines that end a failed test's report.
+    unshown(&["=== RUN", "=== CONT", "=== NAME"], r"^=== ").link(NextTest),
+    unshown(&["--- PASS", "--- SKIP", "✔ ", "✓ ", "# Subtest: "], r"^\s*(?:--- |✔|✓|# Subtest)").link(NextTest),
 
     // Summaries, which have the shape of a diagnostic. cargo, gcc, clang, pip, git, yarn.
     form(Consequence, &["error: "], r"^\s*error: (?:could not compile|aborting due|(?:doc)?test failed|\d+ targets? failed|build failed|linking with|failed to (?:run custom build|push some)|subprocess-exited|metadata-generation|command .* failed|[Rr]ecipe .* failed|script .* exited)"),
@@ -52,36 +56,44 @@ pub(in crate::output::causes) const FORMS: &[Form] = &[
     form(Consequence, &["error Command failed", "ELIFECYCLE"], r"^\W*(?:error|ELIFECYCLE)\b"),
     // make, ninja.
     form(Diagnostic, &["*** "], r"^\S+: \*\*\* .*(?:Stop\.$|No rule to make)"),
+    form(Runtime, &["] Segmentation fault", "] Aborted", "] Killed"], r"^\S*make\S*: \*\*\* \["),
     form(Consequence, &["*** ["], r"^\S*make\S*: \*\*\* \[").link(Previous(Consequence)),
-    unshown(&["Entering directory", "Leaving directory"], r"^\S*make\S*: "),
+    unshown(&["Entering directory", "Leaving directory", "Waiting for unfinished"], r"^\S*make\S*: "),
 
-    // Compilers. GHC and CMake put the message under a header.
+    // Compilers. Go comes first, because what its tests log can have any shape.
+    unshown(&[".go:"], r"^\s+\S+\.go:\d+: \S").link(Remark),
+    form(Diagnostic, &[".go:"], r"^(?:vet: )?\S+\.go:\d+:\d+: "),
+    // GHC and CMake put the message under a header.
     form(Diagnostic, &[": error:"], r"^\S+: error:(?: \[[^\]]*\])*$").link(Next(Diagnostic)),
     form(Diagnostic, &["CMake Error"], r"^\s*CMake Error.*:$").link(Next(Diagnostic)),
     form(Diagnostic, &["CMake Error"], r"^\s*CMake Error"),
-    // gcc, clang, javac, swiftc, mypy, protoc, gfortran, as, UBSan, and any `tool: error:`.
-    form(Diagnostic, &["error: ", "Error: "], r#"^\s*(?:= note: )?(?:\[\w+\] )?(?:[^\s"'(]\S*|[\w/.][^:"'(]*:\d+(?::\d+)?): (?:(?:fatal |runtime |internal compiler |syntax |parse )?error|(?:Fatal )?Error): "#),
+    // gcc, clang, javac, swiftc, mypy, dart, as, UBSan, and any `tool: error:`.
+    form(Diagnostic, &["error: ", "Error: "], r#"^\s*(?:= note: )?(?:\[\w+\] )?(?:[^\s"']+|[\w/.][^:"'(]*:\d+(?::\d+)?): (?:(?:fatal |runtime |internal compiler |syntax |parse )?error|(?:Fatal )?Error): "#),
     // tsc, MSVC, dotnet, pyright.
     form(Diagnostic, &["error "], r"(?:^|[:-] )(?:fatal )?error [A-Z]{1,7}\d{3,5} ?: "),
     form(Diagnostic, &[" - error: ", ": error : "], r"^\s*\S+(?::\d+ - error|\): error ): "),
     // rustc, and the many tools that copy its style.
-    form(Diagnostic, &["error: ", "error["], r"^\s*error(?:\[[\w-]+\])?: \S"),
-    // go build and go vet; go test.
-    unshown(&[".go:"], r"^\s+\S+\.go:\d+: \S").link(Remark),
-    form(Diagnostic, &[".go:"], r"^(?:vet: )?\S+\.go:\d+:\d+: "),
+    form(Diagnostic, &["error: ", "error["], r"^(?:error|\s*error\[[\w-]+\]): \S"),
+    // Indented, it is a nested build's error or a field of a TAP report, unless an object is dumped.
+    unshown(&["error: |"], r"^\s+error: \|-?$").link(Next(Runtime)),
+    unshown(&["error: null", "error: undefined", "error: false"], r"^\s+error: \w+$"),
+    form(Runtime, &["error: "], r"^\s+error: .*[^,{\[]$"),
     // kotlinc, Maven's compiler, sbt, Scala 3.
     form(Diagnostic, &[".kt:", ".kts:"], r"^e: "),
     form(Diagnostic, &["[ERROR] ", "[error] "], r"^\[(?:ERROR|error)\] +\S+\.\w+:(?:\[\d+,\d+\]|\d+:\d+:) "),
     form(Diagnostic, &["Error: "], r"^(?:\[error\] )?-- (?:\[E\d+\] )?[\w ]*Error: "),
+    // Cython, protoc, linters of configuration.
+    unshown(POSITION_ONLY_FILES, r"^\S+:\d+:\d+: (?:warning|note)"),
+    form(Runtime, POSITION_ONLY_FILES, r"^\S+:\d+:\d+: "),
     // Linkers.
     form(Diagnostic, &["undefined reference to ", "multiple definition of "], r": (?:undefined reference to|multiple definition of) [`'\xe2]"),
     form(Diagnostic, &["ld: ", "ld.gold: ", "ld.bfd: "], r"\bld(?:\.\w+)?: (?:cannot |library .*not found|unrecognized |.*: (?:relocation|file format not))"),
     form(Diagnostic, &["Undefined symbols for"], r"^Undefined symbols for").link(Next(Diagnostic)),
-    // LaTeX, esbuild, webpack, Vite, Elixir, protoc-style positions.
+    // LaTeX, esbuild, webpack, Vite, Next.js, Elixir.
     form(Diagnostic, &["! LaTeX", "! Package", "! Undefined", "! Missing", "! Extra", "! Too many", "! Misplaced", "! File ended", "! Paragraph", "! I can't"], r"^! "),
     form(Diagnostic, &["[ERROR] "], r"^(?:✘|X) \[ERROR\] "),
     form(Consequence, &["ERROR in "], r"^(?:\[tsl\] )?ERROR in \S").link(Next(Diagnostic)),
-    unshown(&["error during build:"], r"^error during build:$").link(Next(Diagnostic)),
+    unshown(&["error during build:", "Build failed with "], r"^\s*(?:error during build|Build failed with \d+ errors?):$").link(Next(Diagnostic)),
     form(Diagnostic, &["Module not found: ", "Type error: ", "Syntax error: "], r"^(?:Module not found|Type error|Syntax error): "),
     form(Runtime, &["** ("], r"^\s*\*\* \([\w.]+\) "),
 
@@ -98,16 +110,20 @@ pub(in crate::output::causes) const FORMS: &[Form] = &[
     form(Diagnostic, &["E   "], r"^E {3,}(?:assert |Failed: |fixture '|(?:\w+\.)*(?:[A-Z]\w*[a-z][A-Z]\w*|\w*(?:Error|Exception))(?:: |$)|(?:\w+\.)+\w+: )"),
     // unittest.
     form(FailedTest, &["FAIL: ", "ERROR: "], r"^(?:FAIL|ERROR): \w+ \([\w.]+\)"),
-    // go test.
+    // doctest.
+    form(FailedTest, &["Failed example:"], r"^Failed example:$").link(Next(Diagnostic)),
+    // go test, testify.
     form(FailedTest, &["--- FAIL: "], r"^\s*--- FAIL: ").link(BlameRemark),
     form(Diagnostic, &["Error:  "], r"^\s+Error: +\t"),
     // Rust's panics, with the message on the next line or, before 1.73, on the same.
-    form(FailedTest, &["panicked at "], r"^\s*thread '.*panicked at \S+:$").link(Next(Diagnostic)),
+    form(Runtime, &["panicked at "], r"^\s*thread '.*panicked at \S+:$").link(Next(Diagnostic)),
     form(Diagnostic, &["panicked at ", "has overflowed its"], r"^\s*thread '"),
     form(FailedTest, &[" stdout ----"], r"^---- .* stdout ----$"),
     // Jest.
     unshown(&["● "], r"^\s*● (?:Console|Validation Warning|Deprecation Warning)").link(NextTest),
     form(FailedTest, &["● "], r"^  ● \S").link(Next(Diagnostic)),
+    // Jasmine.
+    unshown(&["Message:"], r"^  Message:$").after(r"^\d+\) ").link(Next(Diagnostic)),
     // RSpec, Minitest, PHPUnit.
     form(Diagnostic, &["Failure/Error:"], r"^\s+Failure/Error: \S").link(Next(Diagnostic)),
     form(FailedTest, &["#test_"], r"^[\w:]+#test_.*:$").link(Next(Diagnostic)),
@@ -125,31 +141,40 @@ pub(in crate::output::causes) const FORMS: &[Form] = &[
     form(Diagnostic, &["#   Failed test"], r"^\s*#   Failed test"),
     // GoogleTest, Catch2, Boost.Test.
     form(FailedTest, &[": Failure", ": FAILED:"], r"^\S+:\d+: (?:Failure|FAILED:)$").link(Next(Diagnostic)),
-    // Status lines of test runners.
-    form(FailedTest, &["FAILED"], r"^(?:FAILED \S+::|\S+::.* FAILED\b|test .* \.\.\. FAILED|\[  FAILED  \] \w+[./]|\[gw\d+\] .* FAILED )"),
-    form(FailedTest, &["FAIL"], r"^\s*FAIL(?::| \[)? +\S|\.\.\. FAIL$"),
+    // Status lines of test runners. No report follows those of pytest, cargo and unittest.
+    form(FailedTest, &["FAILED"], r"^(?:FAILED \S+::|\S+::.* FAILED\b|test .* \.\.\. FAILED|\[  FAILED  \] \w+[./]|\[gw\d+\] .* FAILED )").link(NextTest),
+    form(FailedTest, &["... FAIL", "... ERROR"], r"\) \.\.\. (?:FAIL|ERROR)$").link(NextTest),
+    form(FailedTest, &["  Failed "], r"^  Failed \S.* \[.*s\]$"),
+    form(FailedTest, &["FAIL"], r"^\s*FAIL(?::| \[)? +\S"),
     form(FailedTest, &["***Failed", "***Exception", "***Timeout"], r"Test +#\d+: "),
-    form(FailedTest, &["✖ ", "✕ ", "✗ ", " × "], r"^\s*(?:✖|✕|✗|×) \D"),
+    form(FailedTest, &["✖ ", "✕ ", "✗ ", "✘ ", " × "], r"^\s*(?:✖|✕|✗|✘|×) \D"),
 
     // Crashes: sanitizers, Valgrind, assert, the C++ and Go runtimes, signals.
     form(Diagnostic, &["Sanitizer: "], r"^(?:==\d+== ?ERROR|WARNING|SUMMARY): \w+Sanitizer: "),
     form(Diagnostic, &["== Invalid ", "== Conditional jump", "== Use of uninit", "== Mismatched free", "== Syscall param", "== Process terminating", "are definitely lost"], r"^==\d+== "),
     form(Diagnostic, &["Assertion "], r"^\S+: .*: Assertion .* failed\.$|^Assertion failed: "),
+    form(Diagnostic, &["] Check failed: "], r"^(?:F\d|\[FATAL)"),
+    form(Diagnostic, &["error while loading shared", "symbol lookup error"], r"^\S+: (?:error while|symbol lookup)"),
     form(Diagnostic, &["terminate called", "what():  "], r"^(?:terminate called |  what\(\):  )"),
     form(Diagnostic, &["panic: ", "fatal error: ", "DATA RACE", "Fatal Python error", "FATAL ERROR: "], r"^(?:panic: |fatal error: |WARNING: DATA RACE|Fatal Python error|FATAL ERROR: )"),
     form(Diagnostic, &["Segmentation fault", "(core dumped)"], r"^(?:\S+: line \d+: +\d+ )?(?:Segmentation fault|[A-Z][a-z ]+\(core dumped\))"),
     form(Diagnostic, &["double free", "free(): ", "malloc(): ", "*** stack smashing", "*** buffer overflow"], r"^(?:double free|free\(\): |malloc\(\): |\*\*\* )"),
 
-    // Exceptions: Python; the JVM and .NET; JavaScript; Ruby; PHP; Perl.
-    form(Consequence, &["Traceback (most"], r"^\s*Traceback \(most recent call last\):").link(Traceback),
+    // Exceptions: Python; the JVM and .NET; JavaScript; Ruby; PHP; R; Julia; Lua; Perl.
+    unshown(&["Traceback (most"], r"^\s*Traceback \(most recent call last\):").link(Traceback),
     form(Diagnostic, &["Exception in thread \"main\"", "Unhandled exception. "], r"^(?:Exception in|Unhandled)"),
     form(Diagnostic, &["AssertionError", "AssertionFailedError", "ComparisonFailure"], r"^\s*(?:\w+\.)*(?:Assertion(?:Failed)?Error|ComparisonFailure)(?: \[\w+\])?(?::|$)"),
     form(Runtime, &["Caused by: "], r"^\s*Caused by: \S"),
     unshown(&["Caused by:"], r"^Caused by:$").link(Next(Runtime)),
-    form(Runtime, &["Error", "Exception"], r#"^\s*(?:# |Uncaught |\[cause\]: |Exception in thread ".*" )?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z][\w$]*)?(?:Error|Exception)(?: \[\w+\])?: +\S|^(?:\w+\.)+\w+(?:Error|Exception)$"#),
-    form(Diagnostic, &[":in `", ":in '"], r"^\S+:\d+:in .*: .* \([A-Z][\w:]+\)$"),
+    form(Runtime, &["Error", "Exception"], r#"^\s*(?:# |\| |Uncaught |\[cause\]: |Exception in thread ".*" )?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z][\w$]*)?(?:Error|Exception)(?: \[\w+\])?: +\S|^(?:\w+\.)+\w+(?:Error|Exception)$"#),
+    form(Diagnostic, &[":in `", ":in '", "(SyntaxError)"], r"^(?:\S+: )?\S+:\d+:(?:in .*:)? .* \([A-Z][\w:]+\)$"),
     form(Diagnostic, &["Fatal error: ", "Parse error: "], r"^(?:PHP |\S+:\d+: )?(?:Fatal|Parse) error: "),
+    form(Runtime, &["Error in "], r"^Error in [\w.]+\(.*\) :"),
+    form(Diagnostic, &["ERROR: LoadError"], r"^ERROR: "),
+    form(Diagnostic, &[".lua:"], r"^lua[\w.]*: \S+:\d+: "),
     form(Diagnostic, &["Can't locate ", "syntax error at ", "Global symbol ", "Undefined subroutine ", "Can't call method", "Can't use ", "Illegal division", "Died at "], r"^[A-Zs].* at \S+ line \d+"),
+    unshown(&["Use of uninitialized", "redefined at ", "isn't numeric", "Wide character"], r" at \S+ line \d+"),
+    form(Runtime, &[" line "], r"^[^\s#].* at \S+ line \d+(?:, <\w*> line \d+)?\.$"),
 
     // Build tools and package managers: Gradle, Maven, Meson, Bazel, pip, npm, apt, Ansible.
     unshown(&["* What went wrong:"], r"^\* What went wrong:").link(Next(Runtime)),
@@ -164,7 +189,7 @@ pub(in crate::output::causes) const FORMS: &[Form] = &[
     form(Diagnostic, &["FAILED! =>", "UNREACHABLE! =>"], r"^fatal: \["),
     // git, psql, MySQL.
     form(Diagnostic, &["CONFLICT (", "! [rejected]", "! [remote rejected]"], r"^(?:CONFLICT \(| ! \[)"),
-    form(Runtime, &["fatal: "], r"^\s*fatal: \S"),
+    form(Runtime, &["fatal: "], r"^\s*fatal: \S+ \S"),
     form(Diagnostic, &["ERROR:  ", ") at line "], r"^(?:psql:\S+ ERROR:  |ERROR \d+ \(\w+\) at line )"),
     // Shells, and any `tool: what: reason`.
     form(Runtime, &[": line "], r"^\S+: (?:-c: |eval: )?line \d+: "),
@@ -175,6 +200,8 @@ pub(in crate::output::causes) const FORMS: &[Form] = &[
     form(Consequence, &["FAILED", "FAILURE"], r"^(?:FAILED: |BUILD FAILED|FAILURE: |> Task \S+ FAILED|\[INFO\] BUILD FAILURE|test result: FAILED)"),
     form(Consequence, &["FAIL\t"], r"^FAIL\t"),
     form(Runtime, &["FATAL", "CRITICAL"], r"^(?:[\d\[]\S* +){0,3}\[?(?:FATAL|CRITICAL)[\]: ]"),
+    // Common utilities sign only their complaints, which scripts often ignore.
+    form(Log, &["sed: ", "tar: ", "awk: ", "gzip: ", "find: ", "xargs: ", "rsync: ", "patch: ", "ssh: ", "docker: "], r"^(?:sed|tar|awk|gzip|find|xargs|rsync|patch|ssh|docker): "),
     form(Log, &["ERROR", "SEVERE"], r"^\s*(?:[\d\[]\S* +(?:- )?){0,4}(?:\S+ - )?\[?(?:ERROR|SEVERE)[\]: ].*\w"),
     form(Log, &["[error]", "=error", "=ERROR", "=fatal", "\"error\"", "\"ERROR\"", "\"fatal\""], r#"^(?:\d\S* ){0,2}\[error\] +\w|\blevel=(?:error|ERROR|fatal)\b|"(?:level|severity)": ?"(?:error|ERROR|fatal)""#),
 ];
