@@ -1,1 +1,27 @@
-//! Terminal output as text.
+//! Terminal output as text: the transcript of a stream, its screen, and the names of keys.
+//!
+//! Nothing here does I/O. A [`Transcript`] passes bytes through `binary` (is this text at all?),
+//! `parser` (text or control sequence?) and `cleaner`, which keeps plain lines in `plain` and
+//! draws everything else in a `window` of `row`s.
+
+mod binary;
+mod cleaner;
+mod glyph;
+mod key;
+mod parser;
+mod plain;
+mod query;
+mod row;
+mod screen;
+mod size;
+mod transcript;
+mod window;
+
+#[cfg(test)]
+mod tests;
+
+pub use key::Key;
+pub use query::QueryFilter;
+pub use screen::Screen;
+pub use size::Size;
+pub use transcript::{Losses, Newline, Transcript};

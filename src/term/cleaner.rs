@@ -1,0 +1,349 @@
+//! Acts on each token: plain lines take the fast path, and the rest is drawn in the window.
+
+use std::mem;
+
+use super::glyph;
+use super::parser::{Csi, Token};
+use super::plain::{BATCH, PlainText};
+use super::window::{Ending, Window};
+use super::{Losses, Newline, Size};
+
+#[derive(Clone)]
+pub struct Cleaner {
+    newline: Newline,
+    window: Window,
+    /// What was printed at the window's cursor while `is_plain`.
+    plain: PlainText,
+    is_plain: bool,
+    /// Carriage returns not acted on yet, because they may belong to a newline.
+    returns: usize,
+    on_alternate_screen: bool,
+    draws_lines: bool,
+    losses: Losses,
+}
+
+impl Cleaner {
+    pub fn new(size: Size, newline: Newline) -> Self {
+        let (cols, rows) = size.clamped();
+        Self {
+            newline,
+            window: Window::new(cols, rows),
+            plain: PlainText::new(cols, rows),
+            is_plain: true,
+            returns: 0,
+            on_alternate_screen: false,
+            draws_lines: false,
+            losses: Losses::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn accept(&mut self, token: Token<'_>, out: &mut impl FnMut(&[u8])) {
+        match token {
+            Token::Csi(Csi { action: b'm', .. }) => {}
+            _ if self.on_alternate_screen => self.accept_on_alternate_screen(token, out),
+            Token::Text(text) => self.text(text, out),
+            Token::CarriageReturn => self.returns = self.returns.saturating_add(1),
+            // grep follows each colour with this, and there is nothing to erase.
+            Token::Csi(Csi {
+                action: b'K',
+                parameters: b"" | b"0",
+            }) if self.is_plain && self.returns == 0 => {}
+            Token::Csi(csi) => self.csi(csi, out),
+            Token::Backspace => self.draw(out).backspace(),
+            Token::Escape(sequence) => self.escape(sequence, out),
+            Token::String { kind, head, .. } => self.losses.control_strings |= is_image(kind, head),
+            Token::Swallowed => self.losses.control_strings = true,
+        }
+    }
+
+    /// Emits the rows that have left the window.
+    pub fn drain(&mut self, out: &mut impl FnMut(&[u8])) {
+        drain(&mut self.window, out);
+    }
+
+    pub fn flush(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.leave_plain(out);
+        self.window.flush();
+        self.drain(out);
+        // A session may now be idle for long.
+        let (cols, rows) = self.window.size();
+        self.plain = PlainText::new(cols, rows);
+        self.window.scrolled_off = Vec::new();
+    }
+
+    /// Emits everything, and starts afresh.
+    pub fn finish(&mut self, out: &mut impl FnMut(&[u8])) {
+        if self.is_plain {
+            behind(&mut self.window, out)(self.plain.as_bytes());
+        } else {
+            self.draw(out).finish();
+            self.drain(out);
+        }
+        let (cols, rows) = self.window.size();
+        let size = Size {
+            cols: cols as u16,
+            rows: rows as u16,
+        };
+        *self = Self {
+            losses: self.take_losses(),
+            ..Self::new(size, self.newline)
+        };
+    }
+
+    pub fn take_losses(&mut self) -> Losses {
+        self.losses.redrawn |= mem::take(&mut self.window.redrawn);
+        mem::take(&mut self.losses)
+    }
+
+    pub fn resize(&mut self, size: Size, out: &mut impl FnMut(&[u8])) {
+        let (cols, rows) = size.clamped();
+        self.leave_plain(out);
+        self.window.resize(cols, rows);
+        self.plain = PlainText::new(cols, rows);
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
+        if self.is_plain && self.returns == 0 && matches!(self.newline, Newline::Bare) {
+            self.append_plain(text, out);
+        } else {
+            self.text_by_lines(text, out);
+        }
+    }
+
+    fn text_by_lines(&mut self, mut text: &[u8], out: &mut impl FnMut(&[u8])) {
+        while let Some(&first) = text.first() {
+            let used = if first == b'\n' {
+                self.line_feed(out);
+                1
+            } else if self.is_plain && self.returns == 0 {
+                let len = match self.newline {
+                    Newline::Bare => text.len(),
+                    Newline::Translated => line_len(text),
+                };
+                self.append_plain(&text[..len], out);
+                len
+            } else if self.draws_lines {
+                self.print_line_drawing(text, out)
+            } else {
+                self.draw(out).print_some(text)
+            };
+            text = &text[used..];
+        }
+    }
+
+    #[inline]
+    fn line_feed(&mut self, out: &mut impl FnMut(&[u8])) {
+        let added_returns = usize::from(matches!(self.newline, Newline::Translated));
+        let returns = mem::take(&mut self.returns);
+        let starts_line = returns >= added_returns;
+        let is_crlf = returns > added_returns;
+        if self.is_plain && starts_line {
+            return self.append_plain(if is_crlf { b"\r\n" } else { b"\n" }, out);
+        }
+        let ending = if is_crlf { Ending::CrLf } else { Ending::Lf };
+        self.draw(out).line_feed(ending, starts_line);
+        self.is_plain = self.window.is_at_fresh_line() && !self.draws_lines;
+    }
+
+    #[inline(always)]
+    fn append_plain(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
+        if !self.plain.try_append(text) {
+            self.plain
+                .append_and_trim(text, &mut behind(&mut self.window, out));
+        }
+    }
+
+    fn print_line_drawing(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) -> usize {
+        let Some(character) = glyph::line_drawing(text[0]) else {
+            return self
+                .draw(out)
+                .print_some(&text[..glyph::Glyph::first(text).len]);
+        };
+        self.draw(out)
+            .print_some(character.encode_utf8(&mut [0; 4]).as_bytes());
+        1
+    }
+
+    /// The window, brought up to date for drawing in.
+    #[inline]
+    fn draw(&mut self, out: &mut impl FnMut(&[u8])) -> &mut Window {
+        if self.is_plain {
+            self.leave_plain(out);
+        }
+        if mem::take(&mut self.returns) > 0 {
+            self.window.carriage_return();
+        }
+        if self.window.scrolled_off.len() >= BATCH {
+            self.drain(out);
+        }
+        &mut self.window
+    }
+
+    /// Lays the plain text out in rows.
+    fn leave_plain(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.is_plain = false;
+        let mut text = self.plain.visible(&mut behind(&mut self.window, out));
+        while !text.is_empty() {
+            let used = match text {
+                [b'\n', ..] => {
+                    self.window.line_feed(Ending::Lf, true);
+                    1
+                }
+                [b'\r', b'\n', ..] => {
+                    self.window.line_feed(Ending::CrLf, true);
+                    2
+                }
+                _ => self.window.print_some(text),
+            };
+            text = &text[used..];
+        }
+        self.plain.clear();
+    }
+
+    fn csi(&mut self, csi: Csi<'_>, out: &mut impl FnMut(&[u8])) {
+        if !csi.is_standard() {
+            return self.private_csi(csi, out);
+        }
+        // Queries and the like must not disturb plain text.
+        if matches!(csi.action, b'c' | b'g' | b'i' | b'n' | b'q' | b't') {
+            return;
+        }
+        let window = self.draw(out);
+        let (row, col) = window.cursor();
+        let number = csi.number(0);
+        let count = number.max(1);
+        match (csi.action, number) {
+            (b'A', _) => window.move_up(count),
+            (b'B' | b'e', _) => window.move_down(count),
+            (b'C' | b'a', _) => window.move_to(row, col + count),
+            (b'D', _) => window.move_left(count),
+            (b'E', _) => {
+                window.move_down(count);
+                window.carriage_return();
+            }
+            (b'F', _) => {
+                window.move_up(count);
+                window.carriage_return();
+            }
+            (b'G' | b'`', _) => window.move_to_column(count - 1),
+            (b'H' | b'f', _) => window.place(count - 1, csi.count(1) - 1),
+            (b'd', _) => window.move_to(count - 1, col),
+            (b'I', _) => window.move_by_tabs(count.cast_signed()),
+            (b'Z', _) => window.move_by_tabs(-count.cast_signed()),
+            (b'J', 0) => window.erase_below(),
+            (b'J', 1) => window.erase_above(),
+            (b'J', 2) => window.clear_screen(),
+            (b'K', 0) => window.erase_row_from(col),
+            (b'K', 1) => window.erase_cells(0..col + 1),
+            (b'K', 2) => window.erase_row_from(0),
+            (b'X', _) => window.erase_cells(col..col + count),
+            (b'@', _) => window.insert_cells(count),
+            (b'P', _) => window.delete_cells(count),
+            (b'L', _) => window.insert_rows(count),
+            (b'M', _) => window.delete_rows(count),
+            (b'S', _) => window.scroll_up(count),
+            (b'T', _) => window.scroll_down(count),
+            (b'b', _) => window.repeat(count),
+            (b'h' | b'l', 4) => window.inserts = csi.action == b'h',
+            (b'r', _) => match csi.number(1) {
+                0 => window.set_region(count - 1..usize::MAX),
+                end => window.set_region(count - 1..end),
+            },
+            (b's', _) => window.save_cursor(),
+            (b'u', _) => window.restore_cursor(),
+            _ => {}
+        }
+    }
+
+    fn private_csi(&mut self, csi: Csi<'_>, out: &mut impl FnMut(&[u8])) {
+        match (csi.parameters, csi.action) {
+            ([b'?', ..], b'h' | b'l') => {
+                let is_set = csi.action == b'h';
+                for mode in csi.numbers() {
+                    match mode {
+                        7 => self.draw(out).clips_at_margin = !is_set,
+                        47 | 1047 | 1049 => self.on_alternate_screen = is_set,
+                        // Bracketed paste, which line editors turn on while they read.
+                        2004 => self.window.line_editor_active = is_set,
+                        _ => {}
+                    }
+                }
+            }
+            (b"!", b'p') => self.draw(out).reset_modes(),
+            _ => {}
+        }
+    }
+
+    fn escape(&mut self, sequence: &[u8], out: &mut impl FnMut(&[u8])) {
+        match sequence {
+            b"7" => self.draw(out).save_cursor(),
+            b"8" => self.draw(out).restore_cursor(),
+            b"D" => self.draw(out).line_feed(Ending::Lf, false),
+            b"E" => self.draw(out).line_feed(Ending::Lf, true),
+            b"M" => self.draw(out).reverse_line_feed(),
+            b"c" => {
+                (self.on_alternate_screen, self.draws_lines) = (false, false);
+                let window = self.draw(out);
+                window.reset_modes();
+                window.clear_screen();
+                window.place(0, 0);
+            }
+            b"(0" => {
+                self.leave_plain(out);
+                self.draws_lines = true;
+            }
+            [b'(', _] => self.draws_lines = false,
+            _ => {}
+        }
+    }
+
+    /// Nothing there is kept, so only the ways out matter.
+    fn accept_on_alternate_screen(&mut self, token: Token<'_>, out: &mut impl FnMut(&[u8])) {
+        match token {
+            Token::Text(text) => self.losses.full_screen |= text.iter().any(|&byte| byte > b' '),
+            Token::Csi(csi) => self.private_csi(csi, out),
+            Token::Escape(b"c") => self.escape(b"c", out),
+            _ => {}
+        }
+    }
+}
+
+/// An outlet for plain text that first emits the window, which that text has pushed off the screen.
+fn behind(window: &mut Window, out: &mut impl FnMut(&[u8])) -> impl FnMut(&[u8]) {
+    |text| {
+        window.retire_all(text);
+        drain(window, out);
+        if !text.is_empty() {
+            out(text);
+        }
+    }
+}
+
+fn drain(window: &mut Window, out: &mut impl FnMut(&[u8])) {
+    if !window.scrolled_off.is_empty() {
+        out(&window.scrolled_off);
+        window.scrolled_off.clear();
+    }
+}
+
+#[inline]
+fn line_len(text: &[u8]) -> usize {
+    let newline = if text.len() < 16 {
+        text.iter().position(|&byte| byte == b'\n')
+    } else {
+        memchr::memchr(b'\n', text)
+    };
+    newline.unwrap_or(text.len())
+}
+
+/// Sixel, kitty and iTerm2 pictures.
+fn is_image(kind: u8, head: &[u8]) -> bool {
+    match kind {
+        b'P' => head.iter().find(|byte| !matches!(byte, b'0'..=b';')) == Some(&b'q'),
+        b'_' => head.starts_with(b"G"),
+        b']' => head.starts_with(b"1337;File"),
+        _ => false,
+    }
+}

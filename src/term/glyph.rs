@@ -1,0 +1,105 @@
+//! One character of output: its bytes, packed to fit a cell, and its width.
+
+use unicode_width::UnicodeWidthChar;
+
+/// A UTF-8 character, or one byte that is not part of any.
+#[derive(Clone, Copy)]
+pub struct Glyph {
+    /// The bytes as they came, first byte lowest.
+    pub packed: u32,
+    pub len: usize,
+    pub width: usize,
+}
+
+impl Glyph {
+    /// The first glyph of `text`, which is not empty.
+    #[inline(always)]
+    pub fn first(text: &[u8]) -> Self {
+        match *text {
+            [byte @ 0x20..0x7f, ..] => Self::byte(byte, 1),
+            // Box drawing, blocks and braille: what progress bars and spinners are made of.
+            [
+                0xe2,
+                second @ (0x94..=0x96 | 0xa0..=0xa3),
+                third @ 0x80..=0xbf,
+                ..,
+            ] => Self {
+                packed: u32::from_le_bytes([0xe2, second, third, 0]),
+                len: 3,
+                width: 1,
+            },
+            _ => Self::look_up(text),
+        }
+    }
+
+    fn byte(byte: u8, width: usize) -> Self {
+        Self {
+            packed: byte.into(),
+            len: 1,
+            width,
+        }
+    }
+
+    fn look_up(text: &[u8]) -> Self {
+        let lead = text[0];
+        if lead.is_ascii() {
+            return Self::byte(lead, 0);
+        }
+        let len = encoded_len(lead);
+        let Some(bytes) = text.get(..len).filter(|_| len > 1) else {
+            return Self::byte(lead, 1);
+        };
+        let mut packed = u32::from(lead);
+        let mut code = packed & (0x7f >> len);
+        for (index, &byte) in bytes.iter().enumerate().skip(1) {
+            if !is_continuation(byte) {
+                return Self::byte(lead, 1);
+            }
+            packed |= u32::from(byte) << (8 * index);
+            code = code << 6 | u32::from(byte & 0x3f);
+        }
+        let width = char::from_u32(code).map_or(1, |character| character.width().unwrap_or(0));
+        Self {
+            packed,
+            len,
+            width: width.min(2),
+        }
+    }
+}
+
+/// Appends the bytes of a packed glyph.
+#[inline]
+pub fn unpack(packed: u32, text: &mut Vec<u8>) {
+    let unused = (packed | 1).leading_zeros() as usize / 8;
+    text.extend_from_slice(&packed.to_le_bytes());
+    text.truncate(text.len() - unused);
+}
+
+pub fn is_continuation(byte: u8) -> bool {
+    byte & 0xc0 == 0x80
+}
+
+/// The length of the character that starts with `lead`.
+pub fn encoded_len(lead: u8) -> usize {
+    match lead {
+        0xc2..=0xdf => 2,
+        0xe0..=0xef => 3,
+        0xf0..=0xf4 => 4,
+        _ => 1,
+    }
+}
+
+/// How many bytes at the end of `text` are the beginning of an unfinished character.
+pub fn unfinished_len(text: &[u8]) -> usize {
+    let mut last_three = text.iter().rev().take(3).zip(1..);
+    match last_three.find(|(byte, _)| !is_continuation(**byte)) {
+        Some((&lead, received)) if received < encoded_len(lead) => received,
+        _ => 0,
+    }
+}
+
+/// What `byte` shows as in DEC's line-drawing character set, where that differs from ASCII.
+pub fn line_drawing(byte: u8) -> Option<char> {
+    let index = byte.checked_sub(b'`')?;
+    "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·".chars().nth(index.into())
+}

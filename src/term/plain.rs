@@ -1,0 +1,95 @@
+//! The fast path: the last screenful of plain lines, kept as bytes in case the cursor goes back.
+
+use super::glyph;
+
+/// The least that is worth a write of its own.
+pub const BATCH: usize = 16 * 1024;
+
+/// Text that has only been appended to, and so needs no rows and columns yet.
+#[derive(Clone)]
+pub struct PlainText {
+    bytes: Vec<u8>,
+    rows: usize,
+    /// More bytes than a screen can show.
+    reach: usize,
+    /// The length at which to look for lines that have scrolled off.
+    next_trim: usize,
+}
+
+impl PlainText {
+    pub fn new(cols: usize, rows: usize) -> Self {
+        Self {
+            bytes: Vec::new(),
+            rows,
+            reach: cols * rows * 4,
+            next_trim: BATCH,
+        }
+    }
+
+    /// Appends `text` if that is all there is to do.
+    #[inline]
+    pub fn try_append(&mut self, text: &[u8]) -> bool {
+        let fits = self.bytes.len() + text.len() <= self.next_trim;
+        match text {
+            _ if !fits => {}
+            &[byte] => self.bytes.push(byte),
+            _ => self.bytes.extend_from_slice(text),
+        }
+        fits
+    }
+
+    /// Appends `text`, and emits what has scrolled off.
+    pub fn append_and_trim(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
+        let start = if text.len() < BATCH {
+            0
+        } else {
+            self.visible_start(text)
+        };
+        if start > 0 {
+            self.emit(self.bytes.len(), out);
+            out(&text[..start]);
+            self.bytes.extend_from_slice(&text[start..]);
+        } else {
+            self.bytes.extend_from_slice(text);
+            self.emit(self.visible_start(&self.bytes), out);
+        }
+        self.next_trim = self.bytes.len() + BATCH.max(self.bytes.len() / 2);
+    }
+
+    /// Emits what has scrolled off, and returns the rest.
+    pub fn visible(&mut self, out: &mut impl FnMut(&[u8])) -> &[u8] {
+        if self.bytes.len() >= self.rows {
+            let mut start = self.visible_start(&self.bytes);
+            if self.bytes.len() - start == self.reach {
+                let remains = self.bytes[start..].iter().take(3);
+                start += remains
+                    .take_while(|&&byte| glyph::is_continuation(byte))
+                    .count();
+            }
+            self.emit(start, out);
+        }
+        &self.bytes
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+    }
+
+    /// Depends only on the end of `text`, so earlier trims, and read boundaries, do not move it.
+    fn visible_start(&self, text: &[u8]) -> usize {
+        let earliest = text.len().saturating_sub(self.reach);
+        let newline = memchr::memrchr_iter(b'\n', &text[earliest..]).nth(self.rows - 1);
+        earliest + newline.map_or(0, |index| index + 1)
+    }
+
+    fn emit(&mut self, len: usize, out: &mut impl FnMut(&[u8])) {
+        if len > 0 {
+            out(&self.bytes[..len]);
+            self.bytes.drain(..len);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! A terminal's dimensions, and their `COLSxROWS` spelling.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+const SIDES: RangeInclusive<u16> = 2..=1000;
+
+/// The dimensions of a terminal, in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    /// The width.
+    pub cols: u16,
+    /// The height.
+    pub rows: u16,
+}
+
+impl Size {
+    /// Columns and rows within the supported range: a viewer's terminal can report anything.
+    pub(super) fn clamped(self) -> (usize, usize) {
+        let clamp = |side: u16| usize::from(side.clamp(*SIDES.start(), *SIDES.end()));
+        (clamp(self.cols), clamp(self.rows))
+    }
+}
+
+impl Default for Size {
+    fn default() -> Self {
+        Self {
+            cols: 120,
+            rows: 40,
+        }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}x{}", self.cols, self.rows)
+    }
+}
+
+impl FromStr for Size {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (cols, rows) = text
+            .split_once(['x', 'X'])
+            .ok_or_else(|| format!("expected COLSxROWS, such as {}", Self::default()))?;
+        Ok(Self {
+            cols: parse_side(cols, "columns")?,
+            rows: parse_side(rows, "rows")?,
+        })
+    }
+}
+
+fn parse_side(text: &str, name: &str) -> Result<u16, String> {
+    let side = text.trim().parse().ok().filter(|side| SIDES.contains(side));
+    side.ok_or_else(|| {
+        format!(
+            "{name} must be a number from {} to {}",
+            SIDES.start(),
+            SIDES.end()
+        )
+    })
+}

@@ -1,0 +1,44 @@
+//! Recordings of real programs (`.raw`), against what tmux shows for them at 120x40 (`.txt`).
+
+use std::fs;
+use std::path::Path;
+
+use super::clean_as;
+use crate::term::Newline;
+
+/// tmux expands tabs and trims trailing blanks.
+fn as_tmux_shows(text: &[u8]) -> String {
+    let mut shown = String::new();
+    for line in String::from_utf8_lossy(text).lines() {
+        let mut expanded = String::new();
+        for piece in line.trim_end().split_inclusive('\t') {
+            expanded.push_str(piece.trim_end_matches('\t'));
+            if piece.ends_with('\t') {
+                expanded.push_str(&" ".repeat(8 - expanded.chars().count() % 8));
+            }
+        }
+        shown.push_str(&expanded);
+        shown.push('\n');
+    }
+    shown.trim_end().to_owned()
+}
+
+#[test]
+fn every_recording_reads_as_it_does_in_tmux() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings");
+    let mut compared = 0;
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_none_or(|extension| extension != "raw") {
+            continue;
+        }
+        let raw = fs::read(&path).unwrap();
+        let expected = as_tmux_shows(&fs::read(path.with_extension("txt")).unwrap());
+        for newline in [Newline::Bare, Newline::Translated] {
+            let (text, _) = clean_as(newline, &raw);
+            assert_eq!(as_tmux_shows(&text), expected, "{path:?}, {newline:?}");
+        }
+        compared += 1;
+    }
+    assert!(compared >= 12);
+}

@@ -1,0 +1,168 @@
+//! The text that a person would have seen, from the bytes that a program wrote.
+
+use std::mem;
+
+use super::Size;
+use super::binary::Gate;
+use super::cleaner::Cleaner;
+use super::parser::Parser;
+use super::plain::BATCH;
+
+/// What the terminal did to the program's newlines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Newline {
+    /// Nothing, as in a pipe or a PTY with `OPOST` off. LF starts a line, and CR LF stays CR LF.
+    Bare,
+    /// It put a CR before each LF, which is taken out again. A lone LF only moves down.
+    Translated,
+}
+
+/// What clean-up left out, colour aside.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
+pub struct Losses {
+    /// Visible text was overwritten or erased.
+    pub redrawn: bool,
+    /// Text on the alternate screen was dropped.
+    pub full_screen: bool,
+    /// An image, or an unterminated or oversized control string, was dropped.
+    pub control_strings: bool,
+}
+
+/// Cleans a stream of terminal output, in bounded memory. Where reads were split changes nothing.
+#[derive(Clone)]
+pub struct Transcript {
+    newline: Newline,
+    gate: Gate,
+    parser: Parser,
+    cleaner: Cleaner,
+    is_binary: bool,
+    /// In translated binary output, a last CR that may turn out to be the terminal's.
+    holds_return: bool,
+    /// Text that a resize made final, when there was nowhere to emit it.
+    backlog: Vec<u8>,
+}
+
+impl Transcript {
+    /// Starts a transcript, without allocating.
+    pub fn new(size: Size, newline: Newline) -> Self {
+        Self {
+            newline,
+            gate: Gate::default(),
+            parser: Parser::default(),
+            cleaner: Cleaner::new(size, newline),
+            is_binary: false,
+            holds_return: false,
+            backlog: Vec::new(),
+        }
+    }
+
+    /// Takes more of the stream, and emits, in batches, text that can no longer change.
+    pub fn feed(&mut self, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
+        self.emit_backlog(out);
+        if self.is_binary {
+            return self.pass_through(bytes, out);
+        }
+        let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
+        match self
+            .gate
+            .feed(bytes, &mut |text| clean(parser, cleaner, text, out))
+        {
+            None => self.cleaner.drain(out),
+            Some((start, rest)) => {
+                self.finish_text(out);
+                self.is_binary = true;
+                self.pass_through(&start, out);
+                self.pass_through(rest, out);
+            }
+        }
+    }
+
+    /// What [`flush`](Self::flush) would emit now.
+    pub fn pending(&self) -> Vec<u8> {
+        let mut pending = Vec::new();
+        self.clone()
+            .flush(&mut |text| pending.extend_from_slice(text));
+        pending
+    }
+
+    /// Emits all text not yet emitted, while the stream goes on. Afterwards a line that grows
+    /// yields only its new end, and a line that is redrawn is emitted again whole.
+    pub fn flush(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.release(out);
+        self.cleaner.flush(out);
+    }
+
+    /// Emits everything, and starts afresh. Losses are kept until taken.
+    pub fn finish(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.release(out);
+        self.finish_text(out);
+        self.is_binary = false;
+        if mem::take(&mut self.holds_return) {
+            out(b"\r");
+        }
+    }
+
+    /// The losses since the last call. They are complete after a flush or a finish.
+    pub fn take_losses(&mut self) -> Losses {
+        self.cleaner.take_losses()
+    }
+
+    /// Follows a change in the terminal's size.
+    pub fn resize(&mut self, size: Size) {
+        let mut backlog = Vec::new();
+        let mut out = |text: &[u8]| backlog.extend_from_slice(text);
+        self.release(&mut out);
+        self.cleaner.resize(size, &mut out);
+        self.backlog = backlog;
+    }
+
+    fn emit_backlog(&mut self, out: &mut impl FnMut(&[u8])) {
+        if !self.backlog.is_empty() {
+            out(&mem::take(&mut self.backlog));
+        }
+    }
+
+    /// Cleans the bytes that the gate still holds.
+    fn release(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.emit_backlog(out);
+        let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
+        self.gate
+            .release(&mut |text| clean(parser, cleaner, text, out));
+    }
+
+    fn finish_text(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.parser
+            .finish(&mut |token| self.cleaner.accept(token, out));
+        self.cleaner.finish(out);
+    }
+
+    fn pass_through(&mut self, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
+        match self.newline {
+            _ if bytes.is_empty() => {}
+            Newline::Bare => out(bytes),
+            Newline::Translated => {
+                for batch in bytes.chunks(BATCH) {
+                    out(&self.untranslate(batch));
+                }
+            }
+        }
+    }
+
+    fn untranslate(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let mut original = Vec::with_capacity(bytes.len() + 1);
+        original.extend(self.holds_return.then_some(b'\r'));
+        let mut start = 0;
+        for newline in memchr::memchr_iter(b'\n', bytes) {
+            original.extend_from_slice(&bytes[start..newline]);
+            original.pop_if(|last| *last == b'\r');
+            start = newline;
+        }
+        original.extend_from_slice(&bytes[start..]);
+        self.holds_return = original.pop_if(|last| *last == b'\r').is_some();
+        original
+    }
+}
+
+fn clean(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
+    parser.feed(bytes, &mut |token| cleaner.accept(token, out));
+}
