@@ -1,3 +1,26 @@
-//! What may reach an agent.
+//! What may reach an agent: the limits, the accumulator, and the wording of every cut. No I/O.
 
-pub mod causes;
+mod accumulator;
+pub(crate) mod causes;
+mod display;
+mod hints;
+mod limits;
+pub(crate) mod notes;
+mod outcome;
+mod reply;
+mod selection;
+pub(crate) mod size;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod window;
+
+pub use accumulator::{Accumulator, NoSpill, Saved, Spill};
+pub use limits::{Keep, Limits};
+pub use reply::Reply;
+
+pub(crate) use display::shorten;
+pub(crate) use hints::{Hints, quote};
+pub(crate) use limits::{CapUnit, Limit, LimitKind, ReplyCap, Room};
+pub(crate) use outcome::{Exit, Outcome, State, status};
+pub(crate) use reply::{Context, Draft, Excerpt, Extent, Report};

@@ -69,8 +69,7 @@ fn after_quotation(text: &[u8]) -> Option<&[u8]> {
 }
 
 fn without_punctuation(mut word: &[u8]) -> &[u8] {
-    while let [b'(' | b'[', rest @ ..] | [rest @ .., b':' | b',' | b';' | b'.' | b')' | b']'] = word
-    {
+    while let [b'(' | b'[', rest @ ..] | [rest @ .., b':' | b',' | b';' | b'.' | b')' | b']'] = word {
         word = rest;
     }
     word
@@ -84,8 +83,7 @@ fn diagnostic_code<'a>(word: &'a [u8], last_word: &[u8]) -> Option<&'a [u8]> {
     };
     let letters = code.iter().take_while(|byte| byte.is_ascii_uppercase());
     let (letters, digits) = code.split_at(letters.count());
-    (!letters.is_empty() && digits.len() >= 3 && digits.iter().all(u8::is_ascii_digit))
-        .then_some(code)
+    (!letters.is_empty() && digits.len() >= 3 && digits.iter().all(u8::is_ascii_digit)).then_some(code)
 }
 
 /// A word of a sentence, as opposed to a path, a number or an identifier.
@@ -94,8 +92,7 @@ fn is_prose(word: &[u8]) -> bool {
         return false;
     };
     let is_lower = |byte: &u8| byte.is_ascii_lowercase() || matches!(byte, b'-' | b'\'');
-    first.is_ascii_alphabetic()
-        && (rest.iter().all(is_lower) || word.iter().all(u8::is_ascii_uppercase))
+    first.is_ascii_alphabetic() && (rest.iter().all(is_lower) || word.iter().all(u8::is_ascii_uppercase))
 }
 
 /// A job's or thread's label, such as `[main]`.

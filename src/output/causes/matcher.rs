@@ -55,14 +55,8 @@ impl Matcher {
         Self {
             slots,
             buckets,
-            patterns: FORMS
-                .iter()
-                .map(|form| Pattern::new(form.pattern))
-                .collect(),
-            previous_patterns: FORMS
-                .iter()
-                .map(|form| form.previous.map(Pattern::new))
-                .collect(),
+            patterns: FORMS.iter().map(|form| Pattern::new(form.pattern)).collect(),
+            previous_patterns: FORMS.iter().map(|form| form.previous.map(Pattern::new)).collect(),
             wrapper: Pattern::new(WRAPPER),
             quoted_source: Pattern::new(QUOTED_SOURCE),
         }
@@ -79,8 +73,7 @@ impl Matcher {
             let form = candidates.trailing_zeros() as usize;
             candidates &= candidates - 1;
             let follows = |pattern: &Pattern| pattern.is_match(self.unwrapped(previous));
-            if self.patterns[form].is_match(line)
-                && self.previous_patterns[form].as_ref().is_none_or(follows)
+            if self.patterns[form].is_match(line) && self.previous_patterns[form].as_ref().is_none_or(follows)
             {
                 return (!self.quoted_source.is_match(line)).then_some(&FORMS[form]);
             }
@@ -128,16 +121,11 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub(super) fn new(source: &'static str) -> Self {
-        Self {
-            source,
-            compiled: OnceLock::new(),
-        }
+        Self { source, compiled: OnceLock::new() }
     }
 
     pub(super) fn regex(&self) -> Option<&Regex> {
-        self.compiled
-            .get_or_init(|| RegexBuilder::new(self.source).unicode(false).build().ok())
-            .as_ref()
+        self.compiled.get_or_init(|| RegexBuilder::new(self.source).unicode(false).build().ok()).as_ref()
     }
 
     fn is_match(&self, line: &[u8]) -> bool {

@@ -37,10 +37,7 @@ pub struct CauseFinder {
 impl CauseFinder {
     /// Makes a finder that reports only lines whose numbers are in `wanted`.
     pub fn new(wanted: RangeInclusive<u64>) -> Self {
-        Self {
-            splitter: LineSplitter::default(),
-            reader: Reader::new(wanted),
-        }
+        Self { splitter: LineSplitter::default(), reader: Reader::new(wanted) }
     }
 
     /// Takes the next part of the log, which is fed from its first byte and may be split anywhere.

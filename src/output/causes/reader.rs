@@ -83,10 +83,7 @@ impl Reader {
         let rank = match form {
             // A header under a header passes the wait on.
             Some(form) if form.link != Link::None => form.rank,
-            _ => announced
-                .into_iter()
-                .chain(form.and_then(|form| form.rank))
-                .min(),
+            _ => announced.into_iter().chain(form.and_then(|form| form.rank)).min(),
         };
         match rank {
             Some(Rank::Runtime) if self.is_in_report() => self.offer(Rank::Diagnostic, line),
@@ -130,11 +127,7 @@ impl Reader {
     }
 
     fn await_message(&mut self, rank: Rank, within: u64, max_indent: usize) {
-        self.awaited = Some(Awaited {
-            rank,
-            last_line: self.number + within,
-            max_indent,
-        });
+        self.awaited = Some(Awaited { rank, last_line: self.number + within, max_indent });
     }
 
     /// The rank of `line`, if it is the message that a header announced.

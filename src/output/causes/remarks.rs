@@ -30,8 +30,7 @@ impl Remarks {
             if self.by_test.len() == MAX_TESTS {
                 self.by_test.pop_front();
             }
-            self.by_test
-                .push_back((self.running_test.clone(), KeptLine::default()));
+            self.by_test.push_back((self.running_test.clone(), KeptLine::default()));
         }
         if let Some((_, remark)) = self.by_test.back_mut() {
             remark.set(number, line);
@@ -49,8 +48,5 @@ impl Remarks {
 /// The `TestSum` of `=== RUN   TestSum` or of `--- FAIL: TestSum (0.00s)`.
 fn test_name(status_line: &[u8]) -> &[u8] {
     let words = status_line.split(u8::is_ascii_whitespace);
-    words
-        .filter(|word| !word.is_empty())
-        .nth(2)
-        .unwrap_or_default()
+    words.filter(|word| !word.is_empty()).nth(2).unwrap_or_default()
 }

@@ -27,10 +27,7 @@ impl Shortlist {
     pub(super) fn offer(&mut self, rank: Rank, number: u64, line: &[u8]) {
         let fingerprint = fingerprint(line);
         let entries = &mut self.by_rank[rank as usize];
-        if let Some(entry) = entries
-            .iter_mut()
-            .find(|entry| entry.fingerprint == fingerprint)
-        {
+        if let Some(entry) = entries.iter_mut().find(|entry| entry.fingerprint == fingerprint) {
             entry.repeats = entry.repeats.saturating_add(1);
             return;
         }
@@ -41,17 +38,10 @@ impl Shortlist {
                 return;
             }
             // The first and the latest lines matter most, so room is made in the middle.
-            let spare = entries[MAX_ENTRIES / 2..]
-                .iter()
-                .position(|entry| !entry.is_origin);
+            let spare = entries[MAX_ENTRIES / 2..].iter().position(|entry| !entry.is_origin);
             entries.remove(MAX_ENTRIES / 2 + spare.unwrap_or(0));
         }
-        entries.push(Entry {
-            cause: Cause { line: number, text },
-            fingerprint,
-            repeats: 1,
-            is_origin,
-        });
+        entries.push(Entry { cause: Cause { line: number, text }, fingerprint, repeats: 1, is_origin });
     }
 
     pub(super) fn into_causes(self) -> Vec<Cause> {
@@ -62,11 +52,7 @@ impl Shortlist {
                 continue;
             }
             let places = places_for(rank, *best_rank.get_or_insert(rank));
-            entries.retain(|entry| {
-                !chosen
-                    .iter()
-                    .any(|other| entry.fingerprint == other.fingerprint)
-            });
+            entries.retain(|entry| !chosen.iter().any(|other| entry.fingerprint == other.fingerprint));
             put_likeliest_first(rank, &mut entries);
             chosen.extend(entries.into_iter().take(places));
         }

@@ -40,11 +40,7 @@ fn the_root_cause_of_every_real_log_is_found() {
         let fields: Vec<_> = row.split('\t').collect();
         let (name, line) = (fields[0], fields[1].parse().unwrap());
         let log = fs::read(folder.join(format!("{name}.log"))).unwrap();
-        assert!(
-            lines_of(&log).contains(&line),
-            "{name}: {:#?}",
-            causes_of(&log)
-        );
+        assert!(lines_of(&log).contains(&line), "{name}: {:#?}", causes_of(&log));
     }
 }
 
@@ -110,45 +106,21 @@ const HARMLESS_LINES: &[&str] = &[
 
 /// Logs whose message is known only by its header, each with the message's line.
 const HEADED_MESSAGES: &[(&str, u64)] = &[
-    (
-        "A.hs:3:1: error: [GHC-88464]\n    Variable not in scope: x\n",
-        2,
-    ),
+    ("A.hs:3:1: error: [GHC-88464]\n    Variable not in scope: x\n", 2),
     ("* What went wrong:\nPlugin [id: 'x'] was not found\n", 2),
-    (
-        "CartTest > sum() FAILED\n    org.example.Mismatch at CartTest.java:9\n",
-        2,
-    ),
-    (
-        "  Failed Cart.Sum [3 ms]\n  Error Message:\n   Values differ\n",
-        3,
-    ),
+    ("CartTest > sum() FAILED\n    org.example.Mismatch at CartTest.java:9\n", 2),
+    ("  Failed Cart.Sum [3 ms]\n  Error Message:\n   Values differ\n", 3),
     ("1) CartTest::testSum\nFailed asserting that 1 is 2.\n", 2),
-    (
-        "     Failure/Error: expect(1).to eq(2)\n\n       expected: 2\n",
-        3,
-    ),
-    (
-        "cart_test.cc:9: Failure\nExpected equality of these values:\n",
-        2,
-    ),
-    (
-        "Undefined symbols for architecture arm64:\n  \"_f\", referenced from:\n",
-        2,
-    ),
+    ("     Failure/Error: expect(1).to eq(2)\n\n       expected: 2\n", 3),
+    ("cart_test.cc:9: Failure\nExpected equality of these values:\n", 2),
+    ("Undefined symbols for architecture arm64:\n  \"_f\", referenced from:\n", 2),
 ];
 
 /// Lines that stay distinct, because they differ in a word of prose.
 fn distinct_lines(prefix: &str, count: u8) -> String {
     let letter = |index| char::from(b'a' + index);
     (0..count)
-        .map(|index| {
-            format!(
-                "{prefix} the {}{} broke\n",
-                letter(index / 26),
-                letter(index % 26)
-            )
-        })
+        .map(|index| format!("{prefix} the {}{} broke\n", letter(index / 26), letter(index % 26)))
         .collect()
 }
 
@@ -183,9 +155,7 @@ fn a_cascade_counts_once() {
         "E       assert N == 0",
         "aN.c:(.text+0xN): undefined reference to `fN'",
     ] {
-        let log: String = (1..300)
-            .map(|n| template.replace('N', &n.to_string()) + "\n")
-            .collect();
+        let log: String = (1..300).map(|n| template.replace('N', &n.to_string()) + "\n").collect();
         assert_eq!(lines_of(log), [1], "{template}");
     }
 }

@@ -21,13 +21,8 @@ pub(super) enum Rank {
 }
 
 impl Rank {
-    pub(super) const ALL: [Self; 5] = [
-        Self::Diagnostic,
-        Self::Runtime,
-        Self::FailedTest,
-        Self::Consequence,
-        Self::Log,
-    ];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Diagnostic, Self::Runtime, Self::FailedTest, Self::Consequence, Self::Log];
 }
 
 /// What a line says about the lines around it.
@@ -68,26 +63,14 @@ impl Form {
     }
 
     const fn after(self, previous: &'static str) -> Self {
-        Self {
-            previous: Some(previous),
-            ..self
-        }
+        Self { previous: Some(previous), ..self }
     }
 }
 
 const fn form(rank: Rank, clues: &'static [&'static str], pattern: &'static str) -> Form {
-    Form {
-        rank: Some(rank),
-        ..unshown(clues, pattern)
-    }
+    Form { rank: Some(rank), ..unshown(clues, pattern) }
 }
 
 const fn unshown(clues: &'static [&'static str], pattern: &'static str) -> Form {
-    Form {
-        rank: None,
-        clues,
-        pattern,
-        previous: None,
-        link: Link::None,
-    }
+    Form { rank: None, clues, pattern, previous: None, link: Link::None }
 }

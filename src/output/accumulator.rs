@@ -1,0 +1,216 @@
+//! The streaming accumulator: exact counts and both ends of a stream, with the rest sent to a spill.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use super::causes::Cause;
+use super::stream::Stream;
+use super::window::Window;
+use super::{CapUnit, Context, Excerpt, Limits, Reply};
+
+/// Small pushes are gathered up to this size, so that each scan and write is a large one.
+const BATCH: usize = 128 * 1024;
+
+/// A push of this size is worth handling where it lies.
+const LARGE_PUSH: usize = 32 * 1024;
+
+/// Where the whole output goes when a reply cannot hold it.
+///
+/// Neither method is called for output that fits.
+pub trait Spill {
+    /// Stores the next bytes. A failure is remembered for [`Spill::saved`], not raised, so that it
+    /// never costs the reply.
+    fn append(&mut self, bytes: &[u8]);
+
+    /// Says what has been stored so far.
+    fn saved(&self) -> Saved;
+}
+
+/// What a [`Spill`] holds. The footer is worded from this.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Saved {
+    /// Every byte.
+    Whole {
+        /// The file.
+        path: PathBuf,
+    },
+    /// Only the beginning.
+    Start {
+        /// The file.
+        path: PathBuf,
+        /// Its length.
+        bytes: u64,
+        /// Why it ends there.
+        reason: String,
+    },
+    /// No file.
+    Nothing {
+        /// Why not.
+        reason: String,
+    },
+}
+
+impl Saved {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Whole { path } | Self::Start { path, .. } => Some(path),
+            Self::Nothing { .. } => None,
+        }
+    }
+}
+
+/// A [`Spill`] that stores nothing, and says so in the footer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoSpill;
+
+impl Spill for NoSpill {
+    fn append(&mut self, _: &[u8]) {}
+
+    fn saved(&self) -> Saved {
+        Saved::Nothing { reason: "spilling is off".to_owned() }
+    }
+}
+
+/// Takes a stream of any length in bounded memory, and gives a [`Reply`] that fits the limits.
+///
+/// Pushes may be split anywhere, even inside a character.
+#[derive(Debug)]
+pub struct Accumulator<S> {
+    limits: Limits,
+    keep_escapes: bool,
+    window: Window,
+    batch: Vec<u8>,
+    /// Everything so far, for as long as it might all fit.
+    unspilled: Option<Vec<u8>>,
+    spill: S,
+    newlines: u64,
+    bytes: u64,
+}
+
+impl<S: Spill> Accumulator<S> {
+    /// An empty accumulator.
+    pub fn new(limits: Limits, spill: S) -> Self {
+        Self {
+            window: Window::new(limits.room().bytes),
+            limits,
+            keep_escapes: false,
+            batch: Vec::new(),
+            unspilled: Some(Vec::new()),
+            spill,
+            newlines: 0,
+            bytes: 0,
+        }
+    }
+
+    /// Adds the next bytes of the output.
+    pub fn push(&mut self, bytes: &[u8]) {
+        if bytes.len() >= LARGE_PUSH {
+            self.digest_batch();
+            return self.digest(bytes);
+        }
+        self.batch.extend_from_slice(bytes);
+        if self.batch.len() >= BATCH {
+            self.digest_batch();
+        }
+    }
+
+    /// The reply for the output so far. More may be pushed afterwards.
+    pub fn reply(&mut self) -> Reply {
+        self.reply_with(&self.limits.clone(), &Context::default(), &[])
+    }
+
+    /// Lets ESC through to the reply.
+    pub(crate) fn keeping_escapes(self, keep_escapes: bool) -> Self {
+        Self { keep_escapes, ..self }
+    }
+
+    /// The reply under `limits`, which may be other than those it was made with, but no wider.
+    pub(crate) fn reply_with(&mut self, limits: &Limits, context: &Context, causes: &[Cause]) -> Reply {
+        self.digest_batch();
+        if self.unspilled.is_some() {
+            let stream = self.stream(None, causes);
+            let reply = Reply::fit(&stream, limits, context);
+            if !reply.is_truncated() && stream.draft(&limits.room(), limits).footer.is_none() {
+                return reply;
+            }
+        }
+        let saved = self.spill_now().saved();
+        Reply::fit(&self.stream(Some(&saved), causes), limits, context)
+    }
+
+    /// The lines that a failed command's reply may hide once its notes have taken their room.
+    pub(crate) fn hidden_on_failure(&mut self, limits: &Limits) -> RangeInclusive<u64> {
+        const NOTE_LINES: usize = 12;
+        const NOTE_BYTES: usize = 2048;
+        self.digest_batch();
+        let mut room = limits.room();
+        room.lines = room.lines.min(limits.cap_left(CapUnit::Lines, true).saturating_sub(NOTE_LINES));
+        room.bytes = room.bytes.min(limits.cap_left(CapUnit::Bytes, true).saturating_sub(NOTE_BYTES));
+        self.stream(None, &[]).hidden(&room, limits.keep)
+    }
+
+    /// Sends everything so far to the spill, whether or not it fits.
+    pub(crate) fn spill_now(&mut self) -> &mut S {
+        self.digest_batch();
+        self.start_spilling();
+        &mut self.spill
+    }
+
+    pub(crate) fn spill(&self) -> &S {
+        &self.spill
+    }
+
+    pub(crate) fn total_bytes(&self) -> u64 {
+        self.bytes + self.batch.len() as u64
+    }
+
+    pub(crate) fn total_lines(&mut self) -> u64 {
+        self.digest_batch();
+        self.lines_digested()
+    }
+
+    fn lines_digested(&self) -> u64 {
+        self.newlines + u64::from(self.window.has_open_line())
+    }
+
+    fn stream<'a>(&'a self, saved: Option<&'a Saved>, causes: &'a [Cause]) -> Stream<'a> {
+        let (total_lines, total_bytes) = (self.lines_digested(), self.bytes);
+        Stream {
+            window: &self.window,
+            total_lines,
+            total_bytes,
+            keep_escapes: self.keep_escapes,
+            saved,
+            causes,
+        }
+    }
+
+    fn digest_batch(&mut self) {
+        let mut batch = std::mem::take(&mut self.batch);
+        if !batch.is_empty() {
+            self.digest(&batch);
+        }
+        batch.clear();
+        self.batch = batch;
+    }
+
+    fn digest(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len() as u64;
+        self.newlines += memchr::memchr_iter(b'\n', bytes).count() as u64;
+        self.window.push(bytes);
+        let room = self.limits.room();
+        if self.bytes > room.bytes as u64 || self.lines_digested() > room.lines as u64 {
+            self.start_spilling();
+        }
+        match &mut self.unspilled {
+            Some(unspilled) => unspilled.extend_from_slice(bytes),
+            None => self.spill.append(bytes),
+        }
+    }
+
+    fn start_spilling(&mut self) {
+        if let Some(unspilled) = self.unspilled.take() {
+            self.spill.append(&unspilled);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Ways back, spelled so that the caller can follow them to the letter.
+
+use std::ffi::OsStr;
+use std::fmt::{Display, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+/// How the caller reaches tailcap.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Hints {
+    /// By shell commands. Both fields are already quoted.
+    Shell {
+        program: String,
+        /// The flags that led to this daemon or sandbox, with a leading space.
+        route: String,
+    },
+    /// By MCP tool calls.
+    Mcp,
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self::Shell { program: "tailcap".to_owned(), route: String::new() }
+    }
+}
+
+impl Hints {
+    /// An argument to add to the same call: `--offset=2001`, or `offset=2001` over MCP.
+    pub fn argument(&self, name: &str, value: impl Display) -> String {
+        match self {
+            Self::Shell { .. } => format!("--{name}={value}"),
+            Self::Mcp => format!("{name}={value}"),
+        }
+    }
+
+    /// A whole call of `read`.
+    pub fn read(&self, path: &Path, arguments: &[(&str, u64)]) -> String {
+        let arguments: String =
+            arguments.iter().map(|(name, value)| format!(" {}", self.argument(name, value))).collect();
+        match self {
+            Self::Shell { program, route } => {
+                let guard = if path.as_os_str().as_bytes().starts_with(b"-") { "./" } else { "" };
+                format!("{program} read {guard}{}{arguments}{route}", quote(path))
+            }
+            Self::Mcp => format!("read path={}{arguments}", json!(path.to_string_lossy())),
+        }
+    }
+
+    /// A whole call of a session action. `rest` is its other arguments, for a shell and for MCP.
+    pub fn session(&self, action: &str, name: &str, rest: [&str; 2]) -> String {
+        match self {
+            Self::Shell { program, route } => {
+                format!("{program} session {action} {}{}{route}", quote(name), rest[0])
+            }
+            Self::Mcp => format!("session action=\"{action}\" name={}{}", json!(name), rest[1]),
+        }
+    }
+}
+
+/// Quotes a word for bash, on one line and in valid UTF-8 whatever its bytes.
+pub(crate) fn quote(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:@%+,".contains(c);
+    match word.to_str() {
+        Some(text) if !text.is_empty() && text.chars().all(is_plain) => text.to_owned(),
+        Some(text) if !text.chars().any(char::is_control) => {
+            format!("'{}'", text.replace('\'', r"'\''"))
+        }
+        _ => {
+            let mut quoted = "$'".to_owned();
+            for &byte in word.as_bytes() {
+                if byte == b' ' || is_plain(char::from(byte)) {
+                    quoted.push(char::from(byte));
+                } else {
+                    let _ = write!(quoted, "\\x{byte:02x}");
+                }
+            }
+            quoted + "'"
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_stays_text_whatever_it_holds() {
+        assert_eq!(quote("/tmp/a.log"), "/tmp/a.log");
+        assert_eq!(quote("it's $(x)"), r"'it'\''s $(x)'");
+        assert_eq!(quote("~"), "'~'");
+        assert_eq!(quote(OsStr::from_bytes(b"a\n\xe9")), r"$'a\x0a\xe9'");
+    }
+
+    #[test]
+    fn a_path_is_never_taken_for_a_flag() {
+        assert_eq!(Hints::default().read(Path::new("-x"), &[("offset", 3)]), "tailcap read ./-x --offset=3");
+    }
+}

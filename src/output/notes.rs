@@ -1,0 +1,91 @@
+//! The wording of notes about a command, as opposed to footers about a cut.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Hints, size};
+
+/// `1 line`, `2 lines`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `1.5s`, `45s`.
+pub fn seconds(duration: Duration) -> String {
+    format!("{}s", duration.as_millis() as f64 / 1000.0)
+}
+
+pub fn replaced(bytes: usize) -> String {
+    format!("Replaced {} of NUL, ESC or invalid UTF-8", count(bytes as u64, "byte"))
+}
+
+pub const REDRAWN: &str = "Redrawn text is shown in its last state.";
+pub const FULL_SCREEN: &str = "What a full-screen program drew is not shown.";
+pub const CONTROL_STRINGS: &str = "Terminal control strings, such as images, were dropped.";
+
+pub fn exit_status(code: u8) -> String {
+    format!("Exit status {code}.")
+}
+
+pub fn killed(signal: &str, status: u8) -> String {
+    format!("Killed by {signal} (status {status}).")
+}
+
+pub fn timed_out(after: Duration) -> String {
+    format!("Timed out after {}: the command and all its processes were ended (status 124).", seconds(after))
+}
+
+pub fn stopped_reading(why: &str) -> String {
+    format!("Stopped reading before the end of the input: {why}.")
+}
+
+pub fn survivors(number: usize) -> String {
+    format!("{number} of its processes could not be ended.")
+}
+
+pub fn passed_on(signal: &str) -> String {
+    format!("tailcap got {signal} and passed it on.")
+}
+
+pub const DAEMON_STOPPED: &str = "The daemon stopped, and ended the command.";
+
+pub fn out_of_memory(limit: Option<u64>) -> String {
+    let limit = limit.map(|bytes| format!(" of {}", size::exact(bytes))).unwrap_or_default();
+    format!("Out of memory: a process was killed at the memory limit{limit} while this ran.")
+}
+
+pub fn out_of_tasks(limit: Option<u64>) -> String {
+    let limit = limit.map(|tasks| format!(" of {tasks}")).unwrap_or_default();
+    format!("Out of tasks: a new process or thread was refused at the task limit{limit} while this ran.")
+}
+
+pub fn background(log: Result<&Path, &str>) -> String {
+    const HOLDS: &str = "A background process still holds the output.";
+    match log {
+        Ok(path) => format!("{HOLDS} What it prints from now on goes to {}", path.display()),
+        Err(reason) => format!("{HOLDS} What it prints from now on is lost: {reason}"),
+    }
+}
+
+pub fn log_ends(reason: &str) -> String {
+    format!("\n[tailcap: the log ends here ({reason}).]\n")
+}
+
+pub fn wanted_terminal(program: &str, hints: &Hints) -> String {
+    let start = hints.session("start", "tty", [" -- PROGRAM ARG...", " command=\"PROGRAM ARG...\""]);
+    format!(
+        "{program} waited for keys at a terminal and was ended. Run interactive programs in a session: {start}"
+    )
+}
+
+pub fn live_log(elapsed: Duration, log: Result<&Path, &str>) -> String {
+    let running = format!("Still running after {}s.", elapsed.as_secs());
+    match log {
+        Ok(path) => format!("{running} Live log: {}", path.display()),
+        Err(reason) => format!("{running} No live log: {reason}"),
+    }
+}
+
+pub fn sign_of_life(elapsed: Duration, lines: u64) -> String {
+    format!("Still running after {}s, {}.", elapsed.as_secs(), count(lines, "line"))
+}

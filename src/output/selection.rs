@@ -1,0 +1,135 @@
+//! Which lines from one end of a window fit a room, and how giant and binary ones are shortened.
+
+use super::display::{Text, end_within, is_binary, start_within, text_after_binary};
+use super::window::{EDGE, Line};
+use super::{Limit, Room};
+
+/// With more binary lines than this in reach, the selection ends at the first one.
+const SCATTERED_BINARY_LINES: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Whole,
+    /// The first `shown_start` bytes stand before the marker.
+    Clipped {
+        shown_start: usize,
+    },
+    Binary,
+}
+
+/// A line as the reply shows it, newline included.
+#[derive(Debug)]
+pub(super) struct Shown<'a> {
+    pub line: Line<'a>,
+    pub text: Text,
+    pub form: Form,
+}
+
+/// Lines in the order in which they were offered.
+#[derive(Debug, Default)]
+pub(super) struct Selection<'a> {
+    pub lines: Vec<Shown<'a>>,
+    pub bytes: usize,
+    /// What refused the next line, if one was refused.
+    pub stopped_by: Option<Limit>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn of(offered: impl Iterator<Item = Line<'a>>, room: &Room, keep_escapes: bool) -> Self {
+        let offered = offered.take(room.lines.saturating_add(1));
+        let offered: Vec<_> = offered.map(|line| (line, is_binary_line(&line))).collect();
+        let is_blob = offered.iter().filter(|(_, binary)| *binary).count() > SCATTERED_BINARY_LINES;
+        let mut selection = Self::default();
+        for (line, binary) in offered {
+            if selection.lines.len() == room.lines {
+                selection.stopped_by = Some(room.line_limit.clone());
+                break;
+            }
+            let shown =
+                if binary { Some(describe_binary(line)) } else { selection.show(line, room, keep_escapes) };
+            let Some(shown) = shown.filter(|shown| shown.text.string.len() <= room.bytes - selection.bytes)
+            else {
+                selection.stopped_by = Some(room.byte_limit.clone());
+                break;
+            };
+            selection.bytes += shown.text.string.len();
+            selection.lines.push(shown);
+            if binary && is_blob {
+                selection.stopped_by = Some(Limit::Binary);
+                break;
+            }
+        }
+        selection.widen_first_clip(room, keep_escapes);
+        selection
+    }
+
+    fn show(&self, line: Line<'a>, room: &Room, keep_escapes: bool) -> Option<Shown<'a>> {
+        let left = room.bytes - self.bytes;
+        if line.is_whole() {
+            let text = ended(Text::of(line.start, keep_escapes), &line);
+            if text.string.len() <= left {
+                return Some(Shown { line, text, form: Form::Whole });
+            }
+            // An ordinary line that does not fit ends the selection, unless little is shown yet.
+            if text.string.len() <= room.bytes && self.bytes >= room.bytes / 2 {
+                return None;
+            }
+        }
+        let modest = (2 * EDGE).min(room.bytes / 8) + marker(line.len, line.len).len() + 1;
+        let is_first_clip = self.first_clip().is_none();
+        let space = if is_first_clip { modest.max(room.bytes / 4).min(left) } else { modest };
+        (modest <= left || self.lines.is_empty()).then(|| clip(line, space, keep_escapes))?
+    }
+
+    fn first_clip(&self) -> Option<usize> {
+        self.lines.iter().position(|shown| matches!(shown.form, Form::Clipped { .. }))
+    }
+
+    /// Gives the room that the neighbours left to the clipped line nearest the kept end.
+    fn widen_first_clip(&mut self, room: &Room, keep_escapes: bool) {
+        let Some(shown) = self.first_clip().map(|index| &mut self.lines[index]) else { return };
+        let others = self.bytes - shown.text.string.len();
+        if let Some(wider) = clip(shown.line, room.bytes - others, keep_escapes) {
+            self.bytes = others + wider.text.string.len();
+            *shown = wider;
+        }
+    }
+}
+
+fn is_binary_line(line: &Line) -> bool {
+    is_binary(line.start) || (!line.is_whole() && is_binary(line.end))
+}
+
+fn ended(mut text: Text, line: &Line) -> Text {
+    if line.has_newline {
+        text.string.push('\n');
+    }
+    text
+}
+
+fn marker(hidden: u64, len: u64) -> String {
+    format!("[... {hidden} of {len} bytes clipped ...]")
+}
+
+/// Both ends of `line` around a marker, in at most `space` bytes.
+fn clip(line: Line<'_>, space: usize, keep_escapes: bool) -> Option<Shown<'_>> {
+    let space = space.checked_sub(usize::from(line.has_newline))?;
+    let longest_marker = marker(line.len, line.len).len();
+    let is_terse = space < longest_marker + 8;
+    let each = space.checked_sub(if is_terse { "...".len() } else { longest_marker })? / 2;
+    let start = start_within(line.start, each, keep_escapes);
+    let after_start = if line.is_whole() { &line.end[start.len()..] } else { line.end };
+    let end = end_within(after_start, each, keep_escapes);
+    let mut text = Text::of(start, keep_escapes);
+    let hidden = line.len - (start.len() + end.len()) as u64;
+    text.string += &if is_terse { "...".to_owned() } else { marker(hidden, line.len) };
+    text.push(end, keep_escapes);
+    Some(Shown { line, text: ended(text, &line), form: Form::Clipped { shown_start: start.len() } })
+}
+
+/// A marker, and the text that follows the data: binary output seldom ends in a newline.
+fn describe_binary(line: Line<'_>) -> Shown<'_> {
+    let after = text_after_binary(&line.end[line.end.len().saturating_sub(EDGE)..]);
+    let string = format!("[... {} bytes of binary output ...]{after}", line.len - after.len() as u64);
+    Shown { line, text: ended(Text { string, replaced: 0 }, &line), form: Form::Binary }
+}

@@ -1,0 +1,241 @@
+//! The lines that a reply could still need, held in bounded memory.
+
+use std::collections::VecDeque;
+
+use memchr::{memchr, memrchr};
+
+/// How much of each end is kept of a giant line that is not the one nearest the kept end.
+pub(super) const EDGE: usize = 200;
+
+/// One line of the output, without its newline.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Line<'a> {
+    /// Of a whole line, both of these are all of it.
+    pub start: &'a [u8],
+    pub end: &'a [u8],
+    pub len: u64,
+    pub has_newline: bool,
+}
+
+impl<'a> Line<'a> {
+    fn whole(bytes: &'a [u8]) -> Self {
+        let text = bytes.strip_suffix(b"\n").unwrap_or(bytes);
+        Self { start: text, end: text, len: text.len() as u64, has_newline: text.len() < bytes.len() }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.start.len() as u64 == self.len
+    }
+
+    fn weight(&self) -> usize {
+        if self.is_whole() { self.start.len() + usize::from(self.has_newline) } else { 2 * EDGE }
+    }
+}
+
+/// Both ends of a line that could never be shown whole.
+#[derive(Clone, Debug, Default)]
+struct Giant {
+    start: Vec<u8>,
+    end: Vec<u8>,
+    len: u64,
+}
+
+impl Giant {
+    fn ends(&self, each: usize, has_newline: bool) -> Line<'_> {
+        let (start, end) = (each.min(self.start.len()), self.end.len().saturating_sub(each));
+        Line { start: &self.start[..start], end: &self.end[end..], len: self.len, has_newline }
+    }
+
+    fn narrowed(&self, each: usize) -> Self {
+        let line = self.ends(each, true);
+        Self { start: line.start.to_vec(), end: line.end.to_vec(), len: self.len }
+    }
+}
+
+#[derive(Debug)]
+enum Piece {
+    Lines(Vec<u8>),
+    Giant(Giant),
+}
+
+#[derive(Debug, Default)]
+struct Pieces {
+    list: VecDeque<Piece>,
+    weight: usize,
+}
+
+impl Pieces {
+    fn push_lines(&mut self, lines: &[u8]) {
+        self.weight += lines.len();
+        match self.list.back_mut() {
+            Some(Piece::Lines(last)) => last.extend_from_slice(lines),
+            _ => self.list.push_back(Piece::Lines(lines.to_vec())),
+        }
+    }
+
+    fn push_giant(&mut self, giant: Giant) {
+        self.weight += 2 * EDGE;
+        self.list.push_back(Piece::Giant(giant));
+    }
+
+    fn last_giant(&mut self) -> Option<&mut Giant> {
+        self.list.iter_mut().rev().find_map(|piece| match piece {
+            Piece::Giant(giant) => Some(giant),
+            Piece::Lines(_) => None,
+        })
+    }
+
+    /// Drops the oldest bytes, leaving at least `keep`.
+    fn trim(&mut self, keep: usize) {
+        while let excess @ 1.. = self.weight.saturating_sub(keep) {
+            let only = self.list.len() == 1;
+            match self.list.front_mut() {
+                Some(Piece::Lines(lines)) if lines.len() > excess || only => {
+                    lines.drain(..excess);
+                    self.weight -= excess;
+                    return;
+                }
+                Some(Piece::Lines(lines)) => self.weight -= lines.len(),
+                Some(Piece::Giant(_)) if excess >= 2 * EDGE => self.weight -= 2 * EDGE,
+                _ => return,
+            }
+            self.list.pop_front();
+        }
+    }
+
+    fn lines(&self) -> impl DoubleEndedIterator<Item = Line<'_>> {
+        self.list.iter().flat_map(|piece| {
+            let (lines, giant) = match piece {
+                Piece::Lines(lines) => (lines.as_slice(), None),
+                Piece::Giant(giant) => (&[][..], Some(giant.ends(usize::MAX, true))),
+            };
+            lines.split_inclusive(|byte| *byte == b'\n').map(Line::whole).chain(giant)
+        })
+    }
+}
+
+/// The first and the last lines of a stream, about twice the byte limit of each.
+#[derive(Debug)]
+pub(super) struct Window {
+    /// A longer line is a giant.
+    longest: usize,
+    /// Lines are offered up to this weight from either end, and never further, so that what is
+    /// shown does not depend on when old ones were dropped.
+    horizon: usize,
+    head: Pieces,
+    tail: Pieces,
+    /// The line that has no newline yet. Until it is a giant, `start` holds all of it.
+    open: Giant,
+}
+
+impl Window {
+    pub fn new(max_bytes: usize) -> Self {
+        let longest = max_bytes.max(2 * EDGE);
+        let (head, tail, open) = Default::default();
+        Self { longest, horizon: 2 * longest + 2, head, tail, open }
+    }
+
+    pub fn push(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            if self.open.len == 0 {
+                let (lines, rest) = bytes.split_at(self.ordinary_lines(bytes));
+                self.push_lines(lines);
+                bytes = rest;
+            }
+            let newline = memchr(b'\n', bytes);
+            self.extend_open(&bytes[..newline.unwrap_or(bytes.len())]);
+            let Some(newline) = newline else { return };
+            self.close_open();
+            bytes = &bytes[newline + 1..];
+        }
+    }
+
+    /// The length of the finished lines before the first giant, found in strides, not by line.
+    fn ordinary_lines(&self, bytes: &[u8]) -> usize {
+        let mut len = 0;
+        while let Some(newline) = memrchr(b'\n', &bytes[len..bytes.len().min(len + self.longest + 1)]) {
+            len += newline + 1;
+        }
+        len
+    }
+
+    fn push_lines(&mut self, lines: &[u8]) {
+        if lines.is_empty() {
+            return;
+        }
+        let keep = self.horizon + 1;
+        if self.head.weight < keep {
+            self.head.push_lines(&lines[..lines.len().min(keep - self.head.weight)]);
+        }
+        if lines.len() >= keep {
+            self.tail.trim(0);
+        }
+        self.tail.push_lines(&lines[lines.len().saturating_sub(keep)..]);
+        self.trim_tail();
+    }
+
+    fn trim_tail(&mut self) {
+        // The slack makes one move of the bytes serve many small pushes.
+        if self.tail.weight > self.horizon + self.longest {
+            self.tail.trim(self.horizon + 1);
+        }
+    }
+
+    fn extend_open(&mut self, bytes: &[u8]) {
+        let Giant { start, end, len } = &mut self.open;
+        *len += bytes.len() as u64;
+        start.extend_from_slice(&bytes[..bytes.len().min(self.longest - start.len())]);
+        end.extend_from_slice(&bytes[bytes.len().saturating_sub(self.longest / 2)..]);
+        if end.len() > self.longest {
+            end.drain(..end.len() - self.longest / 2);
+        }
+    }
+
+    fn close_open(&mut self) {
+        let mut line = std::mem::take(&mut self.open);
+        if line.len <= self.longest as u64 {
+            line.start.push(b'\n');
+            return self.push_lines(&line.start);
+        }
+        let wide = self.longest / 2;
+        if self.head.weight <= self.horizon {
+            let each = if self.head.last_giant().is_some() { EDGE } else { wide };
+            self.head.push_giant(line.narrowed(each));
+        }
+        if let Some(earlier) = self.tail.last_giant() {
+            *earlier = earlier.narrowed(EDGE);
+        }
+        self.tail.push_giant(line.narrowed(wide));
+        self.trim_tail();
+    }
+
+    fn open_line(&self) -> Option<Line<'_>> {
+        match self.open.len {
+            0 => None,
+            len if len <= self.longest as u64 => Some(Line::whole(&self.open.start)),
+            _ => Some(self.open.ends(self.longest / 2, false)),
+        }
+    }
+
+    pub fn has_open_line(&self) -> bool {
+        self.open.len > 0
+    }
+
+    /// The first lines, in order.
+    pub fn head(&self) -> impl Iterator<Item = Line<'_>> {
+        self.to_horizon(self.head.lines().chain(self.open_line()))
+    }
+
+    /// The last lines, the last one first.
+    pub fn tail(&self) -> impl Iterator<Item = Line<'_>> {
+        self.to_horizon(self.tail.lines().chain(self.open_line()).rev())
+    }
+
+    fn to_horizon<'a>(&self, lines: impl Iterator<Item = Line<'a>>) -> impl Iterator<Item = Line<'a>> {
+        let (horizon, mut weight) = (self.horizon, 0);
+        lines.take_while(move |line| {
+            weight += line.weight();
+            weight <= horizon
+        })
+    }
+}
