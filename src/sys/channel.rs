@@ -1,0 +1,82 @@
+//! What a one-shot command writes to, a PTY or a pipe, and reading from its other end.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+
+use nix::fcntl::{FcntlArg, fcntl};
+
+use super::input::FileId;
+use super::pty::Pty;
+use crate::term::Size;
+
+/// Large enough to make few system calls, small enough to stay in the processor's cache.
+pub const READ_SIZE: usize = 256 * 1024;
+
+/// The most that Linux lets an ordinary user put in a pipe.
+const PIPE_SIZE: i32 = 1 << 20;
+
+/// Our end. It does not block.
+pub struct Channel {
+    pub reader: File,
+    pub is_terminal: bool,
+    /// What the command's end looks like from `/proc`.
+    pub writer_id: Option<FileId>,
+}
+
+impl Channel {
+    /// A PTY of this size if one is asked for and can be had, or else a pipe. Also gives the
+    /// command's end.
+    pub fn open(terminal: Option<Size>) -> io::Result<(Self, File)> {
+        let (reader, writer, is_terminal) = match terminal.map(Pty::open_for_output) {
+            Some(Ok(pty)) => (pty.master, pty.slave, true),
+            None | Some(Err(_)) => {
+                let (reader, writer) = io::pipe()?;
+                super::set_nonblocking(&reader)?;
+                widen_pipe(&reader);
+                (OwnedFd::from(reader).into(), OwnedFd::from(writer).into(), false)
+            }
+        };
+        let writer_id = writer.metadata().ok().map(|metadata| FileId::of(&metadata));
+        Ok((Self { reader, is_terminal, writer_id }, writer))
+    }
+}
+
+impl AsFd for Channel {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.reader.as_fd()
+    }
+}
+
+/// A wider pipe wakes both sides less often. A narrow one, or something else, still works.
+pub fn widen_pipe(pipe: impl AsFd) {
+    let _ = fcntl(pipe, FcntlArg::F_SETPIPE_SZ(PIPE_SIZE));
+}
+
+/// Why [`read_available`] stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    BufferFull,
+    NothingMore,
+    /// No writer is left.
+    Closed,
+}
+
+/// Fills `buffer` from a descriptor that does not block. A PTY gives only 4KB a read.
+pub fn read_available<'a>(mut source: &File, buffer: &'a mut [u8]) -> (&'a [u8], Stop) {
+    let mut len = 0;
+    let stop = loop {
+        if len == buffer.len() {
+            break Stop::BufferFull;
+        }
+        match source.read(&mut buffer[len..]) {
+            Ok(0) => break Stop::Closed,
+            Ok(read) => len += read,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => break Stop::NothingMore,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            // A PTY says EIO where a pipe says end of file.
+            Err(_) => break Stop::Closed,
+        }
+    };
+    (&buffer[..len], stop)
+}

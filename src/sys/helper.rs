@@ -1,0 +1,54 @@
+//! Copies of this program that do one job in a process of their own.
+
+use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+/// The first argument of a helper. It is no part of the interface.
+const FLAG: &str = "--internal-helper";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Helper {
+    /// Logs what background processes print after the call has ended.
+    Drainer,
+    /// Applies quota and expiry to a large spill directory.
+    Sweeper,
+    /// Serves one one-shot request.
+    Worker,
+    /// Holds the processes of one session.
+    Keeper,
+    /// The daemon, when a client starts it.
+    Daemon,
+}
+
+const NAMES: [(Helper, &str); 5] = [
+    (Helper::Drainer, "drainer"),
+    (Helper::Sweeper, "sweeper"),
+    (Helper::Worker, "worker"),
+    (Helper::Keeper, "keeper"),
+    (Helper::Daemon, "daemon"),
+];
+
+impl Helper {
+    /// Runs this very binary, even if its file has been replaced, with no standard streams.
+    pub fn command(self) -> Command {
+        let mut command = Command::new("/proc/self/exe");
+        let name = NAMES.iter().filter(|(helper, _)| *helper == self).map(|(_, name)| name);
+        command.arg0("tailcap").arg(FLAG).args(name);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    pub fn named_by(flag: &OsStr, name: &OsStr) -> Option<Self> {
+        NAMES.iter().find(|(_, known)| flag == FLAG && name == *known).map(|(helper, _)| *helper)
+    }
+
+    /// Lets go of the caller's descriptors and session, so that nobody waits for us or kills us
+    /// with their own group.
+    pub fn detach() {
+        super::process::close_inherited_descriptors();
+        let _ = nix::unistd::setsid();
+        // Started through /proc, we would be listed as `exe`.
+        let _ = nix::sys::prctl::set_name(c"tailcap");
+    }
+}

@@ -1,0 +1,52 @@
+//! All unsafe code and all that is particular to Linux: terminals, processes, spill files.
+#![allow(unsafe_code)]
+
+pub mod cgroup;
+pub mod channel;
+pub mod helper;
+pub mod input;
+pub mod process;
+pub mod program;
+pub mod pty;
+pub mod signals;
+pub mod spill;
+pub mod sweep;
+pub mod tree;
+
+use std::io;
+use std::os::fd::AsFd;
+use std::time::Instant;
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::poll::{PollFd, PollTimeout};
+
+/// An error as the C library words it, without Rust's `(os error 2)`.
+pub fn reason(error: &io::Error) -> String {
+    error.raw_os_error().map_or_else(|| error.to_string(), |code| Errno::from_raw(code).desc().to_owned())
+}
+
+pub fn set_nonblocking(fd: impl AsFd) -> io::Result<()> {
+    fcntl(fd, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+    Ok(())
+}
+
+/// Sleeps until one of `fds` is ready, a signal comes or `deadline` passes.
+pub fn wait(fds: &mut [PollFd], deadline: Option<Instant>) {
+    let timeout = deadline.map_or(PollTimeout::NONE, |deadline| {
+        let millis = deadline.saturating_duration_since(Instant::now()).as_micros().div_ceil(1000);
+        PollTimeout::try_from(millis).unwrap_or(PollTimeout::MAX)
+    });
+    // Every caller looks at the state of things afterwards, so a failure is only an early return.
+    let _ = nix::poll::poll(fds, timeout);
+}
+
+pub fn is_ready(fd: &PollFd) -> bool {
+    fd.any().unwrap_or(true)
+}
+
+/// A number that others cannot guess. The standard library seeds these keys from the kernel.
+pub fn random() -> u64 {
+    use std::hash::BuildHasher;
+    std::hash::RandomState::new().hash_one(std::process::id())
+}

@@ -1,0 +1,117 @@
+//! Pseudo-terminals: opening one, its modes, and its size.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use nix::sys::termios::{self, InputFlags, LocalFlags, OutputFlags, SetArg, Termios};
+use portable_pty::PtySize;
+
+use crate::term::Size;
+
+pub struct Pty {
+    /// Does not block.
+    pub master: File,
+    pub slave: File,
+    pub path: PathBuf,
+}
+
+impl Pty {
+    /// A terminal with the usual modes, for a session.
+    pub fn open(size: Size) -> io::Result<Self> {
+        let size = PtySize { rows: size.rows, cols: size.cols, pixel_width: 0, pixel_height: 0 };
+        let pair = portable_pty::native_pty_system().openpty(size).map_err(io::Error::other)?;
+        let (Some(master), Some(path)) = (pair.master.as_raw_fd(), pair.master.tty_name()) else {
+            return Err(io::Error::other("the new terminal has no name"));
+        };
+        // SAFETY: `pair` keeps the descriptor open until after it has been duplicated.
+        let master = File::from(unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?);
+        super::set_nonblocking(&master)?;
+        Ok(Self { master, slave: open_slave(&path)?, path })
+    }
+
+    /// A terminal that changes no byte that is written to it, for a one-shot command.
+    pub fn open_for_output(size: Size) -> io::Result<Self> {
+        let pty = Self::open(size)?;
+        change_modes(&pty.slave, |modes| {
+            modes.output_flags.remove(OutputFlags::OPOST);
+            modes.local_flags.remove(LocalFlags::ECHO);
+        })?;
+        Ok(pty)
+    }
+
+    /// Makes Backspace erase a whole character, and frees C-s, which would freeze the output.
+    pub fn prepare_for_typing(&self) -> io::Result<()> {
+        change_modes(&self.slave, |modes| {
+            modes.input_flags.insert(InputFlags::IUTF8);
+            modes.input_flags.remove(InputFlags::IXON);
+        })
+    }
+}
+
+pub fn open_slave(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(path)
+}
+
+fn change_modes(terminal: impl AsFd, change: impl FnOnce(&mut Termios)) -> io::Result<()> {
+    let mut modes = termios::tcgetattr(&terminal)?;
+    change(&mut modes);
+    Ok(termios::tcsetattr(&terminal, SetArg::TCSANOW, &modes)?)
+}
+
+/// How a terminal treats what is typed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Typing {
+    pub by_line: bool,
+    pub echoed: bool,
+}
+
+pub fn typing(terminal: impl AsFd) -> Typing {
+    termios::tcgetattr(terminal).map_or_else(
+        |_| Typing::default(),
+        |modes| Typing {
+            by_line: modes.local_flags.contains(LocalFlags::ICANON),
+            echoed: modes.local_flags.contains(LocalFlags::ECHO),
+        },
+    )
+}
+
+pub fn resize(terminal: impl AsFd, size: Size) -> io::Result<()> {
+    let size = libc::winsize { ws_row: size.rows, ws_col: size.cols, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the descriptor is open, and this request reads one `winsize`.
+    nix::errno::Errno::result(unsafe { libc::ioctl(terminal.as_fd().as_raw_fd(), libc::TIOCSWINSZ, &size) })?;
+    Ok(())
+}
+
+/// `None` for what is no terminal, or one that has no size.
+pub fn size(terminal: impl AsFd) -> Option<Size> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the descriptor is open, and this request writes one `winsize`.
+    unsafe { libc::ioctl(terminal.as_fd().as_raw_fd(), libc::TIOCGWINSZ, &mut size) };
+    format!("{}x{}", size.ws_col.min(1000), size.ws_row.min(1000)).parse().ok()
+}
+
+/// Whether this is our controlling terminal and another job has it, so that using it would stop us.
+pub fn is_in_background(terminal: impl AsFd) -> bool {
+    nix::unistd::tcgetpgrp(terminal).is_ok_and(|group| group != nix::unistd::getpgrp())
+}
+
+/// Holds standard input in raw mode until it is dropped.
+pub struct RawMode(Termios);
+
+impl RawMode {
+    pub fn enter() -> io::Result<Self> {
+        let before = termios::tcgetattr(io::stdin())?;
+        change_modes(io::stdin(), termios::cfmakeraw)?;
+        Ok(Self(before))
+    }
+}
+
+impl Drop for RawMode {
+    fn drop(&mut self) {
+        // This fails only when the terminal is gone.
+        let _ = termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &self.0);
+    }
+}

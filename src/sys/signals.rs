@@ -1,0 +1,79 @@
+//! Signals as events on a descriptor, and their names.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+
+use nix::sys::signal::{SigSet, Signal};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+/// The signals that are passed on to a command.
+pub const FORWARDED: [Signal; 6] =
+    [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP, Signal::SIGQUIT, Signal::SIGUSR1, Signal::SIGUSR2];
+
+/// The signals that ask a program to stop.
+pub const STOPPING: [Signal; 4] = [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP, Signal::SIGQUIT];
+
+pub struct Signals(SignalDelivery<UnixStream, WithRawSiginfo>);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Received {
+    pub signal: Signal,
+    /// A key at the terminal sent it, so our whole process group has it already.
+    pub from_keyboard: bool,
+}
+
+impl Signals {
+    /// Catches `wanted`, but not those that our caller ignores: children must inherit that, as under
+    /// `nohup`.
+    pub fn catch(wanted: impl IntoIterator<Item = Signal>) -> io::Result<Self> {
+        let (read, write) = UnixStream::pair()?;
+        let caught = wanted.into_iter().filter(|signal| *signal == Signal::SIGCHLD || !is_ignored(*signal));
+        let delivery =
+            SignalDelivery::with_pipe(read, write, WithRawSiginfo, caught.map(|signal| signal as i32))?;
+        // A caller that blocks CHLD would leave us waiting for an exit that we never hear of.
+        SigSet::from(Signal::SIGCHLD).thread_unblock()?;
+        Ok(Self(delivery))
+    }
+
+    pub fn take(&mut self) -> Vec<Received> {
+        let received = self.0.pending().filter_map(|info| {
+            let signal = Signal::try_from(info.si_signo).ok()?;
+            let has_key = matches!(signal, Signal::SIGINT | Signal::SIGQUIT);
+            Some(Received { signal, from_keyboard: has_key && info.si_code == libc::SI_KERNEL })
+        });
+        received.collect()
+    }
+}
+
+impl AsFd for Signals {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.get_read().as_fd()
+    }
+}
+
+fn is_ignored(signal: Signal) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only writes the old.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal as i32, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// `SIGKILL`, or `signal 34` for one without a name.
+pub fn name(number: u8) -> String {
+    Signal::try_from(i32::from(number))
+        .map_or_else(|_| format!("signal {number}"), |signal| signal.to_string())
+}
+
+/// Reads `INT`, `sigint` or `2`.
+pub fn parse(text: &str) -> Result<Signal, String> {
+    let name = text.trim_start_matches('-').to_ascii_uppercase();
+    let signal = match name.parse::<i32>() {
+        Ok(number) => Signal::try_from(number),
+        Err(_) => format!("SIG{}", name.trim_start_matches("SIG")).parse(),
+    };
+    signal.map_err(|_| format!("`{text}` is no signal; use a name such as INT, TERM or KILL, or its number"))
+}
