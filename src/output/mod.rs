@@ -3,6 +3,7 @@
 mod accumulator;
 pub(crate) mod causes;
 mod display;
+pub(crate) mod files;
 mod hints;
 mod limits;
 pub(crate) mod notes;

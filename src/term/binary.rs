@@ -17,11 +17,7 @@ pub struct Gate {
 impl Gate {
     /// Passes on what is surely text. If binary output begins, returns it, from its first byte to
     /// the end of `bytes`, in two parts.
-    pub fn feed<'a>(
-        &mut self,
-        bytes: &'a [u8],
-        text: &mut impl FnMut(&[u8]),
-    ) -> Option<(Vec<u8>, &'a [u8])> {
+    pub fn feed<'a>(&mut self, bytes: &'a [u8], text: &mut impl FnMut(&[u8])) -> Option<(Vec<u8>, &'a [u8])> {
         let Some(end) = self.find_evidence(bytes) else {
             self.delay(bytes, text);
             return None;
@@ -53,11 +49,7 @@ impl Gate {
         const BLOCK: usize = 128;
         for (index, block) in bytes.chunks(BLOCK).enumerate() {
             // No early exit, so that the compiler vectorises it.
-            if block
-                .iter()
-                .fold(0, |any, &byte| any | u8::from(is_odd(byte)))
-                == 0
-            {
+            if block.iter().fold(0, |any, &byte| any | u8::from(is_odd(byte))) == 0 {
                 continue;
             }
             let ends = block.iter().zip(index * BLOCK + 1..);
@@ -87,9 +79,8 @@ fn is_odd(byte: u8) -> bool {
 /// be Latin-1. It takes a crowd of one sort, or two sorts together.
 #[inline]
 fn is_binary(sample: &[u8]) -> bool {
-    let count = |bytes: &[u8], test: fn(u8) -> bool| -> u8 {
-        bytes.iter().map(|&byte| u8::from(test(byte))).sum()
-    };
+    let count =
+        |bytes: &[u8], test: fn(u8) -> bool| -> u8 { bytes.iter().map(|&byte| u8::from(test(byte))).sum() };
     let nuls = count(sample, |byte| byte == 0);
     let last_nuls = count(last(sample, 8), |byte| byte == 0);
     if last_nuls == 8 || nuls >= 28 {
@@ -111,10 +102,7 @@ fn is_binary(sample: &[u8]) -> bool {
 /// Where the binary output that ends `held` began: at the line of the first byte that is not text.
 fn binary_start(held: &[u8]) -> usize {
     let aligned = from_boundary(held);
-    let valid = aligned
-        .utf8_chunks()
-        .next()
-        .map_or("", |chunk| chunk.valid());
+    let valid = aligned.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let text_len = valid.bytes().position(is_odd).unwrap_or(valid.len());
     let text = &held[..held.len() - aligned.len() + text_len];
     memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)
@@ -127,9 +115,6 @@ fn last(bytes: &[u8], len: usize) -> &[u8] {
 /// Skips the remains of a character that a full sample or delay has cut in two.
 fn from_boundary(bytes: &[u8]) -> &[u8] {
     let was_cut = matches!(bytes.len(), SAMPLE | DELAY);
-    let remains = bytes
-        .iter()
-        .take(3)
-        .take_while(|&&byte| was_cut && glyph::is_continuation(byte));
+    let remains = bytes.iter().take(3).take_while(|&&byte| was_cut && glyph::is_continuation(byte));
     &bytes[remains.count()..]
 }

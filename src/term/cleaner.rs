@@ -45,10 +45,8 @@ impl Cleaner {
             Token::Text(text) => self.text(text, out),
             Token::CarriageReturn => self.returns = self.returns.saturating_add(1),
             // grep follows each colour with this, and there is nothing to erase.
-            Token::Csi(Csi {
-                action: b'K',
-                parameters: b"" | b"0",
-            }) if self.is_plain && self.returns == 0 => {}
+            Token::Csi(Csi { action: b'K', parameters: b"" | b"0" })
+                if self.is_plain && self.returns == 0 => {}
             Token::Csi(csi) => self.csi(csi, out),
             Token::Backspace => self.draw(out).backspace(),
             Token::Escape(sequence) => self.escape(sequence, out),
@@ -81,14 +79,8 @@ impl Cleaner {
             self.drain(out);
         }
         let (cols, rows) = self.window.size();
-        let size = Size {
-            cols: cols as u16,
-            rows: rows as u16,
-        };
-        *self = Self {
-            losses: self.take_losses(),
-            ..Self::new(size, self.newline)
-        };
+        let size = Size { cols: cols as u16, rows: rows as u16 };
+        *self = Self { losses: self.take_losses(), ..Self::new(size, self.newline) };
     }
 
     pub fn take_losses(&mut self) -> Losses {
@@ -150,19 +142,15 @@ impl Cleaner {
     #[inline(always)]
     fn append_plain(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
         if !self.plain.try_append(text) {
-            self.plain
-                .append_and_trim(text, &mut behind(&mut self.window, out));
+            self.plain.append_and_trim(text, &mut behind(&mut self.window, out));
         }
     }
 
     fn print_line_drawing(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) -> usize {
         let Some(character) = glyph::line_drawing(text[0]) else {
-            return self
-                .draw(out)
-                .print_some(&text[..glyph::Glyph::first(text).len]);
+            return self.draw(out).print_some(&text[..glyph::Glyph::first(text).len]);
         };
-        self.draw(out)
-            .print_some(character.encode_utf8(&mut [0; 4]).as_bytes());
+        self.draw(out).print_some(character.encode_utf8(&mut [0; 4]).as_bytes());
         1
     }
 

@@ -18,26 +18,15 @@ impl Glyph {
         match *text {
             [byte @ 0x20..0x7f, ..] => Self::byte(byte, 1),
             // Box drawing, blocks and braille: what progress bars and spinners are made of.
-            [
-                0xe2,
-                second @ (0x94..=0x96 | 0xa0..=0xa3),
-                third @ 0x80..=0xbf,
-                ..,
-            ] => Self {
-                packed: u32::from_le_bytes([0xe2, second, third, 0]),
-                len: 3,
-                width: 1,
-            },
+            [0xe2, second @ (0x94..=0x96 | 0xa0..=0xa3), third @ 0x80..=0xbf, ..] => {
+                Self { packed: u32::from_le_bytes([0xe2, second, third, 0]), len: 3, width: 1 }
+            }
             _ => Self::look_up(text),
         }
     }
 
     fn byte(byte: u8, width: usize) -> Self {
-        Self {
-            packed: byte.into(),
-            len: 1,
-            width,
-        }
+        Self { packed: byte.into(), len: 1, width }
     }
 
     fn look_up(text: &[u8]) -> Self {
@@ -59,11 +48,7 @@ impl Glyph {
             code = code << 6 | u32::from(byte & 0x3f);
         }
         let width = char::from_u32(code).map_or(1, |character| character.width().unwrap_or(0));
-        Self {
-            packed,
-            len,
-            width: width.min(2),
-        }
+        Self { packed, len, width: width.min(2) }
     }
 }
 

@@ -114,9 +114,7 @@ fn parse_base(name: &str) -> Option<Base> {
         return Some(Base::Character(character));
     }
     let name = name.to_ascii_lowercase();
-    let (_, base) = NAMED
-        .iter()
-        .find(|(names, _)| names.contains(&name.as_str()))?;
+    let (_, base) = NAMED.iter().find(|(names, _)| names.contains(&name.as_str()))?;
     Some(*base)
 }
 

@@ -42,17 +42,13 @@ pub struct Csi<'a> {
 impl Csi<'_> {
     /// Whether there are only numbers, with no private marker or intermediate byte.
     pub fn is_standard(&self) -> bool {
-        self.parameters
-            .iter()
-            .all(|byte| matches!(byte, b'0'..=b';'))
+        self.parameters.iter().all(|byte| matches!(byte, b'0'..=b';'))
     }
 
     pub fn numbers(&self) -> impl Iterator<Item = usize> {
         self.parameters.split(|&byte| byte == b';').map(|field| {
             let digits = field.iter().filter(|byte| byte.is_ascii_digit());
-            digits.fold(0, |number, digit| {
-                (number * 10 + usize::from(digit - b'0')).min(0xffff)
-            })
+            digits.fold(0, |number, digit| (number * 10 + usize::from(digit - b'0')).min(0xffff))
         })
     }
 
@@ -144,8 +140,7 @@ impl Parser {
                     }
                 },
                 _ => {
-                    let len =
-                        text_len(rest).unwrap_or_else(|| rest.len() - glyph::unfinished_len(rest));
+                    let len = text_len(rest).unwrap_or_else(|| rest.len() - glyph::unfinished_len(rest));
                     if len == 0 {
                         self.enter(State::Character);
                         self.hold(rest);
@@ -198,10 +193,7 @@ impl Parser {
             None => len,
             Some(&action @ 0x40..0x7f) => {
                 if self.received <= MAX_SEQUENCE {
-                    emit(Token::Csi(Csi {
-                        parameters: &self.held,
-                        action,
-                    }));
+                    emit(Token::Csi(Csi { parameters: &self.held, action }));
                 }
                 self.finish(emit);
                 len + 1
@@ -244,11 +236,7 @@ impl Parser {
         if self.received > MAX_STRING {
             emit(Token::Swallowed);
         } else {
-            emit(Token::String {
-                kind,
-                head: &self.held,
-                ended_by_bell,
-            });
+            emit(Token::String { kind, head: &self.held, ended_by_bell });
         }
         self.enter(State::Ground);
     }
@@ -260,10 +248,7 @@ pub fn whole_csi(after_escape: &[u8]) -> Option<Csi<'_>> {
     let body = after_escape.strip_prefix(b"[")?;
     let len = parameters_len(body);
     match body.get(len) {
-        Some(&action @ 0x40..0x7f) if len <= MAX_SEQUENCE => Some(Csi {
-            parameters: &body[..len],
-            action,
-        }),
+        Some(&action @ 0x40..0x7f) if len <= MAX_SEQUENCE => Some(Csi { parameters: &body[..len], action }),
         _ => None,
     }
 }

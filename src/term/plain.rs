@@ -18,12 +18,7 @@ pub struct PlainText {
 
 impl PlainText {
     pub fn new(cols: usize, rows: usize) -> Self {
-        Self {
-            bytes: Vec::new(),
-            rows,
-            reach: cols * rows * 4,
-            next_trim: BATCH,
-        }
+        Self { bytes: Vec::new(), rows, reach: cols * rows * 4, next_trim: BATCH }
     }
 
     /// Appends `text` if that is all there is to do.
@@ -40,11 +35,7 @@ impl PlainText {
 
     /// Appends `text`, and emits what has scrolled off.
     pub fn append_and_trim(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
-        let start = if text.len() < BATCH {
-            0
-        } else {
-            self.visible_start(text)
-        };
+        let start = if text.len() < BATCH { 0 } else { self.visible_start(text) };
         if start > 0 {
             self.emit(self.bytes.len(), out);
             out(&text[..start]);
@@ -62,9 +53,7 @@ impl PlainText {
             let mut start = self.visible_start(&self.bytes);
             if self.bytes.len() - start == self.reach {
                 let remains = self.bytes[start..].iter().take(3);
-                start += remains
-                    .take_while(|&&byte| glyph::is_continuation(byte))
-                    .count();
+                start += remains.take_while(|&&byte| glyph::is_continuation(byte)).count();
             }
             self.emit(start, out);
         }

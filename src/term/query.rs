@@ -37,10 +37,9 @@ impl Query {
             (b">" | b">0", b'c') => Self::SecondaryAttributes,
             (b">" | b">0", b'q') => Self::Version,
             (b"14" | b"16" | b"18" | b"19", b't') => Self::WindowSize(csi.number(0)),
-            ([first, .., b'$'], b'p') if csi.parameters.len() < 8 => Self::Mode {
-                private: *first == b'?',
-                number: csi.number(0),
-            },
+            ([first, .., b'$'], b'p') if csi.parameters.len() < 8 => {
+                Self::Mode { private: *first == b'?', number: csi.number(0) }
+            }
             _ => return None,
         })
     }
@@ -48,10 +47,9 @@ impl Query {
     /// The query in the body of an `ESC ]` string.
     pub fn from_command(body: &[u8], ended_by_bell: bool) -> Option<Self> {
         match body {
-            [b'1', digit @ b'0'..=b'2', b';', b'?'] => Some(Self::Colour {
-                number: 10 + (digit - b'0'),
-                ended_by_bell,
-            }),
+            [b'1', digit @ b'0'..=b'2', b';', b'?'] => {
+                Some(Self::Colour { number: 10 + (digit - b'0'), ended_by_bell })
+            }
             _ => None,
         }
     }

@@ -71,16 +71,12 @@ impl Row {
         let cells = &mut self.cells[..cols.end];
         let (mut used, mut col, mut lost) = (0, cols.start, false);
         'text: while used < text.len() && col < cells.len() {
-            while let (Some(new), Some(old)) =
-                (text[used..].first_chunk(), cells[col..].first_chunk_mut())
+            while let (Some(new), Some(old)) = (text[used..].first_chunk(), cells[col..].first_chunk_mut())
                 && is_printable_ascii(new)
             {
                 let new = new.map(u32::from);
                 if !(lost || self.redrawn) {
-                    lost = old
-                        .iter()
-                        .zip(new)
-                        .fold(false, |any, (&old, new)| any | hides(old, new));
+                    lost = old.iter().zip(new).fold(false, |any, (&old, new)| any | hides(old, new));
                 }
                 *old = new;
                 used += new.len();
@@ -222,8 +218,7 @@ impl Row {
         }
         self.uncover_from(cols.end);
         if !self.marks.is_empty() {
-            self.marks
-                .retain(|&(col, _)| col <= cols.start || col > cols.end);
+            self.marks.retain(|&(col, _)| col <= cols.start || col > cols.end);
         }
         self.len = self.len.max(cols.end);
     }
@@ -247,10 +242,7 @@ impl Row {
 
     #[inline]
     fn uncover_from(&mut self, col: usize) {
-        for cell in self.cells[col..]
-            .iter_mut()
-            .take_while(|cell| **cell == COVERED)
-        {
+        for cell in self.cells[col..].iter_mut().take_while(|cell| **cell == COVERED) {
             *cell = BLANK;
         }
     }
@@ -279,10 +271,7 @@ fn is_printable_ascii(bytes: &[u8; 8]) -> bool {
 }
 
 fn render_cells(cells: &[u32], text: &mut Vec<u8>) {
-    if cells
-        .iter()
-        .fold(true, |all, cell| all & (SPACE..0x100).contains(cell))
-    {
+    if cells.iter().fold(true, |all, cell| all & (SPACE..0x100).contains(cell)) {
         text.extend(cells.iter().map(|&cell| cell as u8));
         return;
     }

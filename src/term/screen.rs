@@ -33,14 +33,7 @@ impl Screen {
     pub fn new(size: Size) -> Self {
         let (cols, rows) = size.clamped();
         let terminal = Terminal::new(cols, rows).expect("a clamped size is not zero");
-        Self {
-            parser: Parser::default(),
-            grid: Grid {
-                terminal,
-                batch: Vec::new(),
-                may_have_region: false,
-            },
-        }
+        Self { parser: Parser::default(), grid: Grid { terminal, batch: Vec::new(), may_have_region: false } }
     }
 
     /// Draws more output, and returns the answers to write back to the program.
@@ -48,11 +41,7 @@ impl Screen {
         let mut answers = Vec::new();
         for batch in bytes.chunks(MAX_BATCH) {
             self.parser.feed(batch, &mut |token| {
-                if let Some(query) = self
-                    .grid
-                    .accept(token)
-                    .filter(|_| answers.len() < MAX_ANSWERS)
-                {
+                if let Some(query) = self.grid.accept(token).filter(|_| answers.len() < MAX_ANSWERS) {
                     self.grid.draw_batch();
                     answers.extend_from_slice(self.grid.answer(query).as_bytes());
                 }
@@ -66,8 +55,7 @@ impl Screen {
     /// Every row, without trailing blanks.
     pub fn lines(&self) -> Vec<String> {
         let rows = self.grid.terminal.screen().visible_rows();
-        rows.map(|row| row.text().trim_end_matches(' ').to_owned())
-            .collect()
+        rows.map(|row| row.text().trim_end_matches(' ').to_owned()).collect()
     }
 
     /// The cursor's row and column, counted from 1.
@@ -88,10 +76,7 @@ impl Screen {
     /// What repaints this screen on another terminal of the same size.
     pub fn restore_sequence(&self) -> String {
         let (row, col) = self.cursor();
-        format!(
-            "\x1b[0m\x1b[r\x1b[H\x1b[2J{}\x1b[{row};{col}H",
-            self.grid.terminal.dump()
-        )
+        format!("\x1b[0m\x1b[r\x1b[H\x1b[2J{}\x1b[{row};{col}H", self.grid.terminal.dump())
     }
 
     /// Follows a change in the terminal's size.
@@ -116,11 +101,7 @@ impl Grid {
                 self.draw_batch();
                 draw(&mut self.terminal, &[&[ESC], sequence].concat());
             }
-            Token::String {
-                kind: b']',
-                head,
-                ended_by_bell,
-            } => {
+            Token::String { kind: b']', head, ended_by_bell } => {
                 return Query::from_command(head, ended_by_bell);
             }
             Token::String { .. } | Token::Swallowed => {}
@@ -136,9 +117,7 @@ impl Grid {
         }
         self.batch.extend_from_slice(b"\x1b[");
         match csi.action {
-            b'b' => self
-                .batch
-                .extend(csi.count(0).min(cols).to_string().bytes()),
+            b'b' => self.batch.extend(csi.count(0).min(cols).to_string().bytes()),
             _ => self.batch.extend_from_slice(csi.parameters),
         }
         self.batch.push(csi.action);
@@ -205,10 +184,7 @@ impl Grid {
                 };
                 format!("\x1b[{}{number};{state}$y", marker(private))
             }
-            Query::Colour {
-                number,
-                ended_by_bell,
-            } => {
+            Query::Colour { number, ended_by_bell } => {
                 let level = if number == 11 { "0000" } else { "ffff" };
                 let end = if ended_by_bell { "\x07" } else { "\x1b\\" };
                 format!("\x1b]{number};rgb:{level}/{level}/{level}{end}")
@@ -231,8 +207,7 @@ fn draw(terminal: &mut Terminal, bytes: &[u8]) {
     let mut text = String::from_utf8_lossy(bytes);
     // avt would take U+0080 to U+009F for controls, which the parser has not bounded.
     if memchr::memchr(0xc2, bytes).is_some() {
-        text.to_mut()
-            .retain(|character| !('\u{80}'..='\u{9f}').contains(&character));
+        text.to_mut().retain(|character| !('\u{80}'..='\u{9f}').contains(&character));
     }
     let mut rest = &*text;
     while !rest.is_empty() {
@@ -249,18 +224,10 @@ fn lasting_effects(skipped: &[u8]) -> Vec<u8> {
     effects.extend(memchr::memrchr2(0x0e, 0x0f, skipped).map(|index| skipped[index]));
     let resets = [&b"\x1b[0m"[..], b"\x1b[m"];
     let mut escapes = memchr::memrchr_iter(ESC, skipped);
-    let reset = escapes.find(|&index| {
-        resets
-            .iter()
-            .any(|reset| skipped[index..].starts_with(reset))
-    });
+    let reset = escapes.find(|&index| resets.iter().any(|reset| skipped[index..].starts_with(reset)));
     let styled = &skipped[reset.unwrap_or(0)..];
     for escape in memchr::memchr_iter(ESC, styled) {
-        if let Some(Csi {
-            parameters,
-            action: b'm',
-        }) = parser::whole_csi(&styled[escape + 1..])
-        {
+        if let Some(Csi { parameters, action: b'm' }) = parser::whole_csi(&styled[escape + 1..]) {
             effects.extend_from_slice(&styled[escape..escape + parameters.len() + 3]);
         }
     }

@@ -25,10 +25,7 @@ impl Size {
 
 impl Default for Size {
     fn default() -> Self {
-        Self {
-            cols: 120,
-            rows: 40,
-        }
+        Self { cols: 120, rows: 40 }
     }
 }
 
@@ -45,20 +42,11 @@ impl FromStr for Size {
         let (cols, rows) = text
             .split_once(['x', 'X'])
             .ok_or_else(|| format!("expected COLSxROWS, such as {}", Self::default()))?;
-        Ok(Self {
-            cols: parse_side(cols, "columns")?,
-            rows: parse_side(rows, "rows")?,
-        })
+        Ok(Self { cols: parse_side(cols, "columns")?, rows: parse_side(rows, "rows")? })
     }
 }
 
 fn parse_side(text: &str, name: &str) -> Result<u16, String> {
     let side = text.trim().parse().ok().filter(|side| SIDES.contains(side));
-    side.ok_or_else(|| {
-        format!(
-            "{name} must be a number from {} to {}",
-            SIDES.start(),
-            SIDES.end()
-        )
-    })
+    side.ok_or_else(|| format!("{name} must be a number from {} to {}", SIDES.start(), SIDES.end()))
 }

@@ -63,10 +63,7 @@ impl Transcript {
             return self.pass_through(bytes, out);
         }
         let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
-        match self
-            .gate
-            .feed(bytes, &mut |text| clean(parser, cleaner, text, out))
-        {
+        match self.gate.feed(bytes, &mut |text| clean(parser, cleaner, text, out)) {
             None => self.cleaner.drain(out),
             Some((start, rest)) => {
                 self.finish_text(out);
@@ -80,8 +77,7 @@ impl Transcript {
     /// What [`flush`](Self::flush) would emit now.
     pub fn pending(&self) -> Vec<u8> {
         let mut pending = Vec::new();
-        self.clone()
-            .flush(&mut |text| pending.extend_from_slice(text));
+        self.clone().flush(&mut |text| pending.extend_from_slice(text));
         pending
     }
 
@@ -126,13 +122,11 @@ impl Transcript {
     fn release(&mut self, out: &mut impl FnMut(&[u8])) {
         self.emit_backlog(out);
         let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
-        self.gate
-            .release(&mut |text| clean(parser, cleaner, text, out));
+        self.gate.release(&mut |text| clean(parser, cleaner, text, out));
     }
 
     fn finish_text(&mut self, out: &mut impl FnMut(&[u8])) {
-        self.parser
-            .finish(&mut |token| self.cleaner.accept(token, out));
+        self.parser.finish(&mut |token| self.cleaner.accept(token, out));
         self.cleaner.finish(out);
     }
 

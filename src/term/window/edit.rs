@@ -36,29 +36,17 @@ impl Window {
     }
 
     pub fn move_up(&mut self, count: usize) {
-        let top = if self.row < self.region.start {
-            0
-        } else {
-            self.region.start
-        };
+        let top = if self.row < self.region.start { 0 } else { self.region.start };
         self.move_to(self.row.saturating_sub(count).max(top), self.col);
     }
 
     pub fn move_down(&mut self, count: usize) {
-        let end = if self.row < self.region.end {
-            self.region.end
-        } else {
-            self.height
-        };
+        let end = if self.row < self.region.end { self.region.end } else { self.height };
         self.move_to((self.row + count).min(end - 1), self.col);
     }
 
     pub fn move_by_tabs(&mut self, count: isize) {
-        let stop = if count < 0 {
-            self.col.div_ceil(TAB_STOP)
-        } else {
-            self.col / TAB_STOP
-        };
+        let stop = if count < 0 { self.col.div_ceil(TAB_STOP) } else { self.col / TAB_STOP };
         self.move_to(self.row, stop.saturating_add_signed(count) * TAB_STOP);
     }
 
@@ -203,11 +191,7 @@ impl Window {
     }
 
     fn unwrap_row(&mut self, index: usize) {
-        if let Some(row) = self
-            .rows
-            .get_mut(index)
-            .filter(|row| row.ending == Ending::Wrap)
-        {
+        if let Some(row) = self.rows.get_mut(index).filter(|row| row.ending == Ending::Wrap) {
             row.ending = Ending::Open;
         }
     }

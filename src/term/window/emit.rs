@@ -8,9 +8,8 @@ impl Window {
         let (count, last_is_open) = self.extent();
         for index in 0..count {
             let is_open = last_is_open && index + 1 == count;
-            let is_below_unused = index > self.row
-                && self.rows[index].is_empty()
-                && self.rows[index].ending == Ending::Open;
+            let is_below_unused =
+                index > self.row && self.rows[index].is_empty() && self.rows[index].ending == Ending::Open;
             // The gap above a status bar is not output yet.
             if !is_below_unused {
                 self.rows[index].flushed = self.emit_new_text(index, is_open);
@@ -44,8 +43,7 @@ impl Window {
             self.emit_new_text(index, false);
         } else {
             self.rows[index].render(0, &mut self.scrolled_off);
-            self.scrolled_off
-                .extend_from_slice(self.rows[index].terminator());
+            self.scrolled_off.extend_from_slice(self.rows[index].terminator());
         }
         let mut row = self.rows.remove(index).unwrap_or_default();
         if index == 0 {
@@ -79,27 +77,16 @@ impl Window {
     /// A line that has changed other than at its end is emitted again, with all its rows.
     fn forget_flush_if_redrawn(&mut self, first: usize) {
         let below = first + 1..self.rows.len();
-        let last = first
-            + below
-                .take_while(|&index| self.is_continuation(index))
-                .count();
-        let Some(last_flushed) =
-            (first..=last).rfind(|&index| !self.rows[index].flushed.is_empty())
-        else {
+        let last = first + below.take_while(|&index| self.is_continuation(index)).count();
+        let Some(last_flushed) = (first..=last).rfind(|&index| !self.rows[index].flushed.is_empty()) else {
             return;
         };
         let is_intact = (first..=last_flushed).all(|index| {
             let (text, flushed) = (self.text(index, false), &self.rows[index].flushed);
-            if index == last_flushed {
-                text.starts_with(flushed)
-            } else {
-                text == *flushed
-            }
+            if index == last_flushed { text.starts_with(flushed) } else { text == *flushed }
         });
         if !is_intact {
-            self.rows
-                .range_mut(first..=last)
-                .for_each(|row| row.flushed.clear());
+            self.rows.range_mut(first..=last).for_each(|row| row.flushed.clear());
         }
     }
 
@@ -109,10 +96,7 @@ impl Window {
         // The space after a prompt stays, and so does whatever was already emitted.
         let is_at_cursor = index == self.row && row.ending == Ending::Open;
         row.render(if is_at_cursor { self.col } else { 0 }, &mut text);
-        if row
-            .flushed
-            .strip_prefix(text.as_slice())
-            .is_some_and(|rest| rest.iter().all(|&byte| byte == b' '))
+        if row.flushed.strip_prefix(text.as_slice()).is_some_and(|rest| rest.iter().all(|&byte| byte == b' '))
             && !text.is_empty()
         {
             text.clone_from(&row.flushed);

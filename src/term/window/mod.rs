@@ -54,12 +54,7 @@ pub struct Window {
 
 impl Window {
     pub fn new(width: usize, height: usize) -> Self {
-        Self {
-            width,
-            height,
-            region: 0..height,
-            ..Self::default()
-        }
+        Self { width, height, region: 0..height, ..Self::default() }
     }
 
     pub fn size(&self) -> (usize, usize) {
@@ -173,10 +168,7 @@ impl Window {
 
     /// A tab after the row's text is part of it. Anywhere else it only moves the cursor.
     fn tab(&mut self) {
-        let cols = self.col
-            ..(self.col + 1)
-                .next_multiple_of(TAB_STOP)
-                .min(self.width - 1);
+        let cols = self.col..(self.col + 1).next_multiple_of(TAB_STOP).min(self.width - 1);
         self.col = cols.end;
         let row = self.row_mut(self.row);
         if cols.start >= row.len() {

@@ -20,10 +20,7 @@ impl Window {
     pub fn carriage_return(&mut self) {
         self.col = 0;
         self.last = Last::Other;
-        if self.is_continuation(self.row)
-            && self.wrapping != Wrapping::Expected
-            && !self.line_editor_active
-        {
+        if self.is_continuation(self.row) && self.wrapping != Wrapping::Expected && !self.line_editor_active {
             if self.was_wrap_forced_by(b' '.into()) {
                 self.wrapping = Wrapping::Expected;
             } else {
@@ -63,9 +60,7 @@ impl Window {
     /// Erases the rows that the cursor's row wraps into.
     pub(super) fn erase_continuation(&mut self) {
         let below = self.row + 1..self.rows.len();
-        let count = below
-            .take_while(|&index| self.is_continuation(index))
-            .count();
+        let count = below.take_while(|&index| self.is_continuation(index)).count();
         for index in self.row + 1..=self.row + count {
             self.truncate_row(index, 0);
         }
@@ -75,14 +70,11 @@ impl Window {
     /// Line editors make the terminal wrap by printing one glyph too many, then returning.
     fn was_wrap_forced_by(&self, packed: u32) -> bool {
         let row = self.rows.get(self.row);
-        self.wrapping == Wrapping::Unknown
-            && row.is_some_and(|row| row.len() == 1 && row.cell(0) == packed)
+        self.wrapping == Wrapping::Unknown && row.is_some_and(|row| row.len() == 1 && row.cell(0) == packed)
     }
 
     fn return_to_line_start(&mut self) {
-        let start = (0..=self.row)
-            .rev()
-            .find(|&index| !self.is_continuation(index));
+        let start = (0..=self.row).rev().find(|&index| !self.is_continuation(index));
         let start = start.unwrap_or(0);
         if start == 0 && self.top_is_continuation {
             return;

@@ -1,0 +1,92 @@
+//! What an agent is told about the limits, generated from the values that do the cutting.
+
+use super::config::{Config, Settings, Tool, Via};
+use crate::output::{CapUnit, Hints, Keep, Limits, notes, size};
+use crate::tools::files::{FIND_RESULTS, GREP_LINE_CHARS, GREP_MATCHES};
+
+fn bytes(count: usize) -> String {
+    size::exact(count as u64)
+}
+
+/// The caps on the whole reply, as a sentence with a leading space, or nothing.
+fn reply_caps(limits: &Limits) -> String {
+    let most = |unit, failed| limits.cap(unit, failed).map(|cap| cap.max);
+    let (usual, failing) = (most(CapUnit::Bytes, false), most(CapUnit::Bytes, true));
+    let caps = [
+        most(CapUnit::Lines, false).map(|lines| format!("{lines} lines")),
+        usual.map(bytes),
+        failing.filter(|_| failing != usual).map(|max| format!("{} on failure", bytes(max))),
+    ];
+    let caps: Vec<_> = caps.into_iter().flatten().collect();
+    if caps.is_empty() {
+        String::new()
+    } else {
+        format!(" The whole reply, notes included, is at most {}.", caps.join(", "))
+    }
+}
+
+/// What one tool's replies hold, and its way back.
+pub fn limits_of(tool: Tool, settings: &Settings) -> String {
+    let limits = settings.limits();
+    let (most_lines, most_bytes) = (limits.max_lines as u64, bytes(limits.max_bytes));
+    let most = |default: u64| settings.limit.unwrap_or(default).min(most_lines);
+    let offset = limits.hints.argument("offset", "N");
+    let sentence = match tool {
+        Tool::Bash | Tool::Filter | Tool::Session => {
+            let part = match limits.keep {
+                Keep::Tail => "its last",
+                Keep::Head => "its first",
+                Keep::Both => "both ends, in all",
+            };
+            let timeout = settings.run.timeout.filter(|_| tool == Tool::Bash);
+            let timeout =
+                timeout.map(|timeout| format!(" A command is ended after {}.", notes::seconds(timeout)));
+            format!(
+                "Output is cut to {part} {most_lines} lines or {most_bytes}, whichever is less; the footer then \
+                 gives the lines shown and a file with the full output (up to {}).{}",
+                size::exact(settings.shaping().spill.max_bytes),
+                timeout.unwrap_or_default()
+            )
+        }
+        Tool::Read => format!(
+            "A page is at most {} lines or {most_bytes}; go on with {offset}, or within a longer line with {}.",
+            most(u64::MAX),
+            limits.hints.argument("column", "BYTE")
+        ),
+        Tool::Grep => format!(
+            "It gives at most {} matches or {most_bytes}, each line cut to {GREP_LINE_CHARS} characters around its match.",
+            most(GREP_MATCHES)
+        ),
+        Tool::Find => format!("It gives at most {} results or {most_bytes}.", most(FIND_RESULTS)),
+    };
+    sentence + &reply_caps(limits)
+}
+
+/// `tailcap describe`: a paragraph for a prompt or AGENTS.md.
+pub fn paragraph(config: &Config) -> String {
+    let settings = |tool| config.settings(tool, Via::Shell);
+    let bash = settings(Tool::Bash);
+    let (program, route) = match &bash.limits().hints {
+        Hints::Shell { program, route } => (program.as_str(), route.as_str()),
+        Hints::Mcp => ("tailcap", ""),
+    };
+    let (commands, caps) = (limits_of(Tool::Bash, &bash), reply_caps(bash.limits()));
+    // What holds for every tool is said once.
+    let of = |tool| {
+        let text = limits_of(tool, &settings(tool));
+        text.strip_suffix(&caps).unwrap_or(&text).to_owned()
+    };
+    let sessions = Some(of(Tool::Session)).filter(|sessions| !commands.starts_with(sessions.as_str()));
+    format!(
+        "Shell commands run through tailcap. {commands} Whitespace is kept and colour is removed. To see what was \
+         cut, read or search that file rather than run the command again. `{program} read FILE{route}` reads a \
+         file. {} `{program} grep PATTERN [PATH]{route}` searches files. {} `{program} find GLOB [PATH]{route}` \
+         lists files. {} Every cut ends with a note in square brackets that says how to get the rest. For programs \
+         that need a terminal or outlast a call, use `{program} session start NAME{route}`, then `session exec`, \
+         `send`, `wait` and `stop`.{}\n",
+        of(Tool::Read),
+        of(Tool::Grep),
+        of(Tool::Find),
+        sessions.map(|sessions| format!(" In a session: {sessions}")).unwrap_or_default()
+    )
+}

@@ -1,0 +1,30 @@
+//! The entry of each internal helper process.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::sys::helper::Helper;
+use crate::sys::sweep;
+use crate::tools::Failure;
+use crate::tools::run::drainer;
+
+pub fn run(helper: Helper, arguments: &[OsString]) -> Result<u8, Failure> {
+    Helper::detach();
+    match helper {
+        Helper::Drainer => drainer::drain(orders(arguments)?).map_err(Failure::cannot("read the output"))?,
+        Helper::Sweeper => {
+            let spared = arguments.get(1).map(Path::new);
+            sweep::sweep(&orders(arguments)?, spared, None).map_err(Failure::cannot("sweep"))?;
+        }
+        _ => {}
+    }
+    Ok(0)
+}
+
+/// A helper's first argument is JSON.
+fn orders<T: DeserializeOwned>(arguments: &[OsString]) -> Result<T, Failure> {
+    let text = arguments.first().and_then(|text| text.to_str()).unwrap_or_default();
+    serde_json::from_str(text).map_err(Failure::cannot("read a helper's orders"))
+}

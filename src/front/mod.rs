@@ -1,0 +1,65 @@
+//! The ways in: the bash-style entry, the subcommands and MCP, with their configuration.
+
+mod clean;
+mod cli;
+pub mod config;
+mod describe;
+mod directories;
+mod doctor;
+mod file_tools;
+mod flags;
+mod helpers;
+mod hosts;
+pub mod invocation;
+mod one_shot;
+mod print;
+mod probes;
+mod sandbox;
+mod setup;
+mod stats;
+mod watch;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use self::config::{Route, Settings, Tool};
+use self::invocation::{Invocation, Kind};
+use crate::output::Reply;
+use crate::sys::helper::Helper;
+use crate::sys::sweep;
+use crate::tools::Failure;
+
+/// The `tailcap` program.
+pub fn main() -> ExitCode {
+    ExitCode::from(run(std::env::args_os().collect()).unwrap_or_else(|failure| {
+        print::error(&failure.message);
+        failure.status
+    }))
+}
+
+fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
+    if let [_, flag, name, rest @ ..] = arguments.as_slice()
+        && let Some(helper) = Helper::named_by(flag, name)
+    {
+        return helpers::run(helper, rest);
+    }
+    let invocation = Invocation::parse(arguments).map_err(Failure::own)?;
+    match invocation.kind {
+        Kind::Subcommand => cli::run(invocation.flags, invocation.rest),
+        Kind::Command { .. } | Kind::RealShell => one_shot::as_shell(invocation),
+    }
+}
+
+/// Prints a reply, does the housekeeping that can wait until then, and gives the exit status.
+fn deliver(reply: &Reply, tool: Tool, settings: &Settings) -> Result<u8, Failure> {
+    print::reply(reply, settings.json)?;
+    if settings.stats {
+        stats::record(tool, reply);
+    }
+    // A daemon sweeps after its own files.
+    if let Some(made) = reply.extent().spill_path.as_ref().filter(|_| settings.route == Route::Local) {
+        sweep::after_spill(&settings.shaping().spill, Path::new(made));
+    }
+    Ok(reply.outcome().status())
+}

@@ -1,0 +1,5 @@
+//! The `tailcap` program.
+
+fn main() -> std::process::ExitCode {
+    tailcap::main()
+}

@@ -1,0 +1,174 @@
+//! The path that all terminal output takes: clean-up, the accumulator, a spill file, a reply.
+
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::output::causes::{Cause, CauseFinder};
+use crate::output::{Accumulator, Context, Keep, Limits, Reply, Saved, Spill, notes};
+use crate::sys::channel::READ_SIZE;
+use crate::sys::spill::{SpillConfig, SpillFile};
+use crate::term::{Losses, Newline, Size, Transcript};
+
+/// The search for error lines stops after this long, wherever in the file it is.
+const CAUSE_SEARCH_TIME: Duration = Duration::from_millis(300);
+
+/// How output is turned into a reply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Shaping {
+    pub limits: Limits,
+    pub spill: SpillConfig,
+    /// No terminal clean-up.
+    pub raw: bool,
+    /// Point at the errors in the hidden part of a failed command's output.
+    pub error_notes: bool,
+    /// State a failing status in a note, for a caller that sees only the text.
+    pub state_status: bool,
+}
+
+impl Default for Shaping {
+    fn default() -> Self {
+        let (limits, spill) = Default::default();
+        Self { limits, spill, raw: false, error_notes: true, state_status: false }
+    }
+}
+
+impl Shaping {
+    /// A reply for text that tailcap itself made. It keeps the head.
+    pub fn reply_to_text(&self, text: &str, context: &Context) -> Reply {
+        let limits = self.limits.clone().keeping(Keep::Head);
+        let mut accumulator = Accumulator::new(limits.clone(), SpillFile::new(self.spill.clone()));
+        accumulator.push(text.as_bytes());
+        accumulator.reply_with(&limits, context, &[])
+    }
+}
+
+pub struct Capture {
+    shaping: Shaping,
+    transcript: Option<Transcript>,
+    accumulator: Accumulator<SpillFile>,
+    losses: Losses,
+}
+
+impl Capture {
+    pub fn new(shaping: Shaping, size: Size, newline: Newline) -> Self {
+        let transcript = (!shaping.raw).then(|| Transcript::new(size, newline));
+        Self { accumulator: new_accumulator(&shaping), shaping, transcript, losses: Losses::default() }
+    }
+
+    pub fn shaping(&self) -> &Shaping {
+        &self.shaping
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        match &mut self.transcript {
+            Some(transcript) => transcript.feed(bytes, &mut |text| self.accumulator.push(text)),
+            None => self.accumulator.push(bytes),
+        }
+    }
+
+    /// Takes the text that could still be redrawn as it now stands. The stream goes on.
+    pub fn flush(&mut self) {
+        if let Some(transcript) = &mut self.transcript {
+            transcript.flush(&mut |text| self.accumulator.push(text));
+        }
+    }
+
+    /// Marks the end of the stream, or of one command in it.
+    pub fn finish(&mut self) {
+        if let Some(transcript) = &mut self.transcript {
+            transcript.finish(&mut |text| self.accumulator.push(text));
+        }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        if let Some(transcript) = &mut self.transcript {
+            transcript.resize(size);
+        }
+    }
+
+    /// The lines and bytes so far, the text that is not final yet included.
+    pub fn totals(&mut self) -> (u64, u64) {
+        let pending = self.pending();
+        let pending_lines = memchr::memchr_iter(b'\n', &pending).count() as u64;
+        (
+            self.accumulator.total_lines() + pending_lines,
+            self.accumulator.total_bytes() + pending.len() as u64,
+        )
+    }
+
+    fn pending(&self) -> Vec<u8> {
+        self.transcript.as_ref().map(Transcript::pending).unwrap_or_default()
+    }
+
+    /// Brings the spill file up to date, whether or not the output fits, and gives its path.
+    pub fn save(&mut self) -> Result<PathBuf, String> {
+        let pending = self.pending();
+        let spill = self.accumulator.spill_now();
+        spill.preview(&pending);
+        match spill.saved() {
+            Saved::Whole { path } | Saved::Start { path, .. } => Ok(path),
+            Saved::Nothing { reason } => Err(reason),
+        }
+    }
+
+    /// The reply for what has been flushed since the last [`Capture::restart`].
+    pub fn reply(&mut self, shaping: &Shaping, mut context: Context) -> Reply {
+        self.collect_losses();
+        let losses = [
+            (self.losses.redrawn, notes::REDRAWN),
+            (self.losses.full_screen, notes::FULL_SCREEN),
+            (self.losses.control_strings, notes::CONTROL_STRINGS),
+        ];
+        let failure = context.outcome.exit_code.filter(|code| *code != 0);
+        if let Some(code) = failure.filter(|_| shaping.state_status && context.outcome.is_plain_exit()) {
+            context.notes.insert(0, notes::exit_status(code));
+        }
+        context
+            .notes
+            .extend(losses.iter().filter(|(happened, _)| *happened).map(|(_, note)| (*note).to_owned()));
+        let reply = self.accumulator.reply_with(&shaping.limits, &context, &[]);
+        if failure.is_none() || !shaping.error_notes || !reply.is_truncated() {
+            return reply;
+        }
+        let causes = self.find_causes(&shaping.limits);
+        self.accumulator.reply_with(&shaping.limits, &context, &causes)
+    }
+
+    /// Forgets what has been replied, so that the next reply holds only what is new.
+    pub fn restart(&mut self, shaping: Shaping) {
+        self.collect_losses();
+        self.losses = Losses::default();
+        self.accumulator = new_accumulator(&shaping);
+        self.shaping = shaping;
+    }
+
+    fn collect_losses(&mut self) {
+        let new = self.transcript.as_mut().map(Transcript::take_losses).unwrap_or_default();
+        self.losses.redrawn |= new.redrawn;
+        self.losses.full_screen |= new.full_screen;
+        self.losses.control_strings |= new.control_strings;
+    }
+
+    fn find_causes(&mut self, limits: &Limits) -> Vec<Cause> {
+        let mut finder = CauseFinder::new(self.accumulator.hidden_on_failure(limits));
+        let Some(file) = self.accumulator.spill().file() else { return Vec::new() };
+        let (deadline, mut buffer, mut offset) = (Instant::now() + CAUSE_SEARCH_TIME, vec![0; READ_SIZE], 0);
+        while let Ok(read @ 1..) = file.read_at(&mut buffer, offset) {
+            finder.feed(&buffer[..read]);
+            offset += read as u64;
+            if finder.is_satisfied() || Instant::now() > deadline {
+                break;
+            }
+        }
+        finder.causes()
+    }
+}
+
+fn new_accumulator(shaping: &Shaping) -> Accumulator<SpillFile> {
+    Accumulator::new(shaping.limits.clone(), SpillFile::new(shaping.spill.clone()))
+        .keeping_escapes(shaping.raw)
+}

@@ -1,0 +1,242 @@
+//! A running one-shot command: its output, its signals, its timeout and its last bytes.
+
+use std::os::fd::AsFd;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use nix::poll::{PollFd, PollFlags};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::keyboard::KeyboardWatch;
+use super::{RunOptions, drainer, environment, start_failure};
+use crate::output::{Context, Exit, Outcome, Reply, State, notes};
+use crate::sys::channel::{Channel, READ_SIZE, Stop, read_available};
+use crate::sys::signals::{self, Received, Signals};
+use crate::sys::tree::{self, Ending, Tree};
+use crate::sys::{self, process};
+use crate::term::Newline;
+use crate::tools::Failure;
+use crate::tools::capture::Capture;
+
+/// After the command's exit, background writers get this long to print something more...
+const IDLE_GRACE: Duration = Duration::from_millis(200);
+
+/// ...and this long in all.
+const GRACE_CEILING: Duration = Duration::from_millis(600);
+
+pub struct Job {
+    options: RunOptions,
+    pub capture: Capture,
+    /// `None` once no writer is left.
+    channel: Option<Channel>,
+    buffer: Vec<u8>,
+    signals: Signals,
+    tree: Tree,
+    child: Pid,
+    pub started: Instant,
+    last_output: Instant,
+    exit: Option<(Exit, Instant)>,
+    ending: Option<Ending>,
+    timed_out: bool,
+    keyboard: KeyboardWatch,
+    notes: Vec<String>,
+}
+
+impl Job {
+    /// Starts `command` in our own process group and session, which is what agents kill. A process
+    /// runs one job only, since the job takes over its signals and children.
+    pub fn start(mut command: Command, options: RunOptions) -> Result<Self, Failure> {
+        let terminal = (!options.pipe).then_some(options.size);
+        let (channel, writer) = Channel::open(terminal).map_err(Failure::cannot("open a PTY or a pipe"))?;
+        let caught = signals::FORWARDED.into_iter().chain([Signal::SIGCHLD]);
+        let signals = Signals::catch(caught).map_err(Failure::cannot("catch signals"))?;
+        let tree = Tree::begin();
+        environment::for_one_shot(&mut command, &options.shaping.limits, channel.is_terminal);
+        command
+            .stdout(writer.try_clone().map_err(Failure::cannot("open the command's output"))?)
+            .stderr(writer);
+        let started = Instant::now();
+        let child = command.spawn().map_err(|error| start_failure(&command, &error))?;
+        Ok(Self {
+            capture: Capture::new(options.shaping.clone(), options.size, Newline::Bare),
+            options,
+            channel: Some(channel),
+            buffer: vec![0; READ_SIZE],
+            signals,
+            tree,
+            child: process::pid_of(&child),
+            started,
+            last_output: started,
+            exit: None,
+            ending: None,
+            timed_out: false,
+            keyboard: KeyboardWatch::new(started),
+            notes: Vec::new(),
+        })
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Waits for the next thing to happen, to the job or to `others`, but not past `until`, and
+    /// deals with it. Gives the signals that tailcap got meanwhile.
+    pub fn advance(&mut self, others: &[PollFd], until: Option<Instant>) -> Vec<Received> {
+        let ours = [Some(self.signals.as_fd()), self.channel.as_ref().map(Channel::as_fd)];
+        let ours = ours.into_iter().flatten().map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        let mut fds: Vec<_> =
+            ours.chain(others.iter().map(|fd| PollFd::new(fd.as_fd(), fd.events()))).collect();
+        sys::wait(&mut fds, [until, Some(self.next_timer())].into_iter().flatten().min());
+        let mut received = if sys::is_ready(&fds[0]) { self.signals.take() } else { Vec::new() };
+        if !received.is_empty() {
+            self.reap();
+            received.retain(|received| received.signal != Signal::SIGCHLD);
+        }
+        self.read();
+        self.run_timers();
+        received
+    }
+
+    /// Whether it is time for [`Job::finish`].
+    pub fn is_over(&self) -> bool {
+        let is_quiet = || self.grace_end().is_some_and(|end| self.channel.is_none() || Instant::now() >= end);
+        self.ending.is_none() && is_quiet()
+    }
+
+    fn grace_end(&self) -> Option<Instant> {
+        let (_, exited) = self.exit?;
+        Some((exited.max(self.last_output) + IDLE_GRACE).min(exited + GRACE_CEILING))
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        let timeout = self.options.timeout.filter(|_| self.exit.is_none() && self.ending.is_none())?;
+        self.started.checked_add(timeout)
+    }
+
+    fn next_timer(&self) -> Instant {
+        if self.ending.is_some() {
+            return Instant::now() + tree::RECHECK;
+        }
+        let check = self.keyboard.next_check();
+        self.grace_end().unwrap_or_else(|| self.deadline().map_or(check, |deadline| deadline.min(check)))
+    }
+
+    fn reap(&mut self) {
+        while let Some((pid, exit)) = process::reap() {
+            if pid == self.child && self.exit.is_none() {
+                self.exit = Some((exit, Instant::now()));
+            }
+        }
+    }
+
+    fn read(&mut self) -> Stop {
+        let Some(channel) = &self.channel else { return Stop::Closed };
+        let (bytes, stop) = read_available(&channel.reader, &mut self.buffer);
+        if !bytes.is_empty() {
+            self.capture.feed(bytes);
+            self.last_output = Instant::now();
+        }
+        if stop == Stop::Closed {
+            self.channel = None;
+        }
+        stop
+    }
+
+    fn run_timers(&mut self) {
+        let now = Instant::now();
+        if let Some(survivors) = self.ending.as_ref().and_then(|ending| ending.survivors(&self.tree)) {
+            self.ending = None;
+            self.reap();
+            self.exit.get_or_insert((Exit::Signal(Signal::SIGKILL as u8), now));
+            self.notes.extend((survivors > 0).then(|| notes::survivors(survivors)));
+        } else if self.deadline().is_some_and(|deadline| now >= deadline) {
+            self.timed_out = true;
+            self.end();
+        } else if self.exit.is_none() {
+            self.keyboard.check(&self.tree, self.channel.as_ref(), now);
+        }
+    }
+
+    /// Passes a signal on. One that asks to stop goes to all that have not left our session, as a
+    /// terminal would send it: a shell acts on it only when its foreground child has ended.
+    pub fn pass_on(&mut self, Received { signal, from_keyboard }: Received) {
+        let is_stopping = signals::STOPPING.contains(&signal);
+        if is_stopping && !from_keyboard {
+            let session = nix::unistd::getsid(None).ok();
+            for process in self.tree.members() {
+                if process.pid == self.child || Some(process.session) == session {
+                    let _ = kill(process.pid, signal);
+                }
+            }
+        } else if !is_stopping && self.exit.is_none() {
+            let _ = kill(self.child, signal);
+        }
+        if is_stopping {
+            self.add_note(notes::passed_on(signal.as_str()));
+        }
+    }
+
+    /// Starts to end the whole tree: TERM, and KILL after a grace.
+    pub fn end(&mut self) {
+        if self.ending.is_none() {
+            self.ending = Some(self.tree.end(&[Signal::SIGTERM]));
+        }
+    }
+
+    pub fn add_note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Counts a notice that has gone out ahead of the reply against the reply's caps.
+    pub fn spend(&mut self, notice: &Reply) {
+        self.options.shaping.limits.spend(notice.notes().len(), notice.to_string().len());
+    }
+
+    /// The output since the last report, of a command that goes on.
+    pub fn report(&mut self, notes: Vec<String>) -> Reply {
+        self.capture.flush();
+        let outcome = Outcome::in_state(State::Running).after(self.elapsed());
+        let reply = self.capture.reply(&self.options.shaping, Context { outcome, notes });
+        self.capture.restart(self.options.shaping.clone());
+        reply
+    }
+
+    /// The final reply. Processes that still hold the output are left a reader.
+    pub fn finish(&mut self) -> Reply {
+        // A pipe holds at most this many buffers, so all that the command itself wrote is read.
+        const LAST_READS: usize = 5;
+        let _ = (0..LAST_READS).find(|_| self.read() != Stop::BufferFull);
+        self.capture.finish();
+        let (exit, exited) = self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));
+        let RunOptions { shaping, size, timeout, .. } = &self.options;
+        let mut notes = Vec::new();
+        let outcome = match (timeout.filter(|_| self.timed_out), exit) {
+            (Some(timeout), _) => {
+                notes.push(notes::timed_out(timeout));
+                Outcome::timed_out()
+            }
+            (None, Exit::Signal(signal)) => {
+                notes.push(notes::killed(&signals::name(signal), exit.status()));
+                Outcome::exited(exit)
+            }
+            (None, Exit::Code(_)) => Outcome::exited(exit),
+        };
+        notes.append(&mut self.notes);
+        notes.extend(
+            self.keyboard.ended.iter().map(|name| notes::wanted_terminal(name, &shaping.limits.hints)),
+        );
+        if let Some(channel) = self.channel.take() {
+            let log = drainer::hand_over(channel, &shaping.spill, (!shaping.raw).then_some(*size));
+            notes.push(notes::background(log.as_deref().map_err(String::as_str)));
+        }
+        self.capture.reply(shaping, Context { outcome: outcome.after(exited - self.started), notes })
+    }
+
+    /// Gives up the means to follow what the command left running.
+    pub fn into_remains(self) -> (Tree, Signals) {
+        (self.tree, self.signals)
+    }
+}

@@ -1,0 +1,84 @@
+//! Ending programs that wait for keys which nobody will press, such as `less` and `vim`.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::sys::channel::Channel;
+use crate::sys::input::{FileId, Wait, wait_of};
+use crate::sys::pty;
+use crate::sys::tree::{Process, Tree};
+
+const CHECK_INTERVAL: Duration = Duration::from_millis(400);
+
+/// These take their keys from wherever they can, so reading our terminal is not the only sign.
+const KEYBOARD_PROGRAMS: [&str; 11] =
+    ["vi", "view", "vim", "vim.basic", "vim.tiny", "vim.nox", "nvim", "vimdiff", "nano", "editor", "emacs"];
+const PAGERS: [&str; 4] = ["less", "more", "most", "pager"];
+
+const END_OF_FILE_KEY: &[u8] = b"\x04";
+
+pub struct KeyboardWatch {
+    next_check: Instant,
+    /// Each with the number of checks in a row that found it waiting.
+    waiting: Vec<(Pid, u32)>,
+    /// The first program that had to be ended.
+    pub ended: Option<String>,
+}
+
+impl KeyboardWatch {
+    pub fn new(now: Instant) -> Self {
+        Self { next_check: now + CHECK_INTERVAL, waiting: Vec::new(), ended: None }
+    }
+
+    pub fn next_check(&self) -> Instant {
+        self.next_check
+    }
+
+    pub fn check(&mut self, tree: &Tree, channel: Option<&Channel>, now: Instant) {
+        if now < self.next_check {
+            return;
+        }
+        self.next_check = now + CHECK_INTERVAL;
+        let Some(channel) = channel else { return };
+        let before = std::mem::take(&mut self.waiting);
+        for process in tree.members().into_iter().filter(|process| waits_for_keys(process, channel)) {
+            let times = before.iter().find(|(pid, _)| *pid == process.pid).map_or(0, |(_, times)| *times) + 1;
+            self.waiting.push((process.pid, times));
+            if times > 1 {
+                let _ = kill(process.pid, if times == 2 { Signal::SIGTERM } else { Signal::SIGKILL });
+                self.ended.get_or_insert(process.name);
+            } else if channel.is_terminal && pty::typing(channel).by_line {
+                // A plain reader gets what it would from a closed input, and may well carry on.
+                let _ = (&channel.reader).write(END_OF_FILE_KEY);
+            }
+        }
+    }
+}
+
+fn waits_for_keys(process: &Process, channel: &Channel) -> bool {
+    let (pid, name) = (process.pid, process.name.as_str());
+    let is_ours = |file: FileId| Some(file) == channel.writer_id;
+    let draws_for_us = || FileId::behind(pid, 1).is_some_and(is_ours);
+    let is_editor = KEYBOARD_PROGRAMS.contains(&name) && draws_for_us() && !is_batch(pid);
+    let is_pager = PAGERS.contains(&name) && draws_for_us();
+    if !channel.is_terminal && !is_editor {
+        return false;
+    }
+    // Only a pager or editor is judged by its standard input: anything else may just be fed slowly.
+    let stdin = FileId::behind(pid, 0);
+    let is_keyboard = |file: FileId| {
+        let is_other_terminal = file.is_dev_tty && (is_editor || is_pager);
+        is_ours(file) || is_other_terminal || (is_editor && Some(file) == stdin)
+    };
+    wait_of(pid, is_keyboard) >= Wait::AmongOthers
+}
+
+/// Whether an editor was asked to run a script from its input.
+fn is_batch(pid: Pid) -> bool {
+    const FLAGS: [&[u8]; 9] =
+        [b"-e", b"-E", b"-s", b"-es", b"-Es", b"-", b"--headless", b"--batch", b"-batch"];
+    crate::sys::tree::arguments(pid).split(|byte| *byte == 0).any(|argument| FLAGS.contains(&argument))
+}

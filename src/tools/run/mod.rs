@@ -1,0 +1,64 @@
+//! One-shot commands: the engine behind `-c` and `run`, in the caller's process or in a worker.
+
+pub mod drainer;
+pub mod environment;
+mod job;
+mod keyboard;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+pub use job::Job;
+
+use super::Failure;
+use super::capture::Shaping;
+use crate::output::{quote, status};
+use crate::sys;
+use crate::term::Size;
+
+/// How a command is run.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    pub shaping: Shaping,
+    pub timeout: Option<Duration>,
+    pub pipe: bool,
+    pub size: Size,
+}
+
+/// The real shell, under the name that it would have without us.
+pub fn shell_command(shell: &Path) -> Result<Command, Failure> {
+    let found = sys::program::find_shell(shell).ok_or_else(|| {
+        Failure::own(format!("cannot find the shell {}; name a real one with --shell PATH", quote(shell)))
+    })?;
+    let mut command = Command::new(found);
+    command.arg0(shell);
+    Ok(command)
+}
+
+/// A program and its arguments, with no shell.
+pub fn program_command(argv: &[OsString]) -> Result<Command, Failure> {
+    let (program, arguments) = argv.split_first().ok_or_else(|| Failure::own("no program was named"))?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Ok(command)
+}
+
+/// Why a program did not start, with the status that bash gives for it.
+pub fn start_failure(command: &Command, error: &io::Error) -> Failure {
+    let (program, reason) = (quote(command.get_program()), sys::reason(error));
+    let (status, message) = match error.kind() {
+        ErrorKind::NotFound => (status::NOT_FOUND, format!("{program}: command not found")),
+        ErrorKind::WouldBlock => (status::OWN_FAILURE, format!("cannot start {program}: {OUT_OF_TASKS}")),
+        _ if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM) | None) => {
+            (status::OWN_FAILURE, format!("cannot start {program}: {reason}"))
+        }
+        _ => (status::NOT_EXECUTABLE, format!("{program}: {reason}")),
+    };
+    Failure { status, message }
+}
+
+pub const OUT_OF_TASKS: &str = "out of tasks: the limit on processes is reached; end some and try again";

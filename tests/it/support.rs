@@ -1,0 +1,226 @@
+//! A private world for each test, and ways to look at what tailcap did in it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_tailcap");
+
+/// A home, a working directory, a spill directory and a socket directory, with an empty
+/// environment. Every process that was started in it is killed with it.
+pub struct World(TempDir);
+
+impl World {
+    pub fn new() -> Self {
+        // Under /tmp, since a socket's path must be short.
+        let world = Self(tempfile::tempdir_in("/tmp").unwrap());
+        for directory in ["home", "work", "spill", "run", "bin"] {
+            fs::create_dir(world.path(directory)).unwrap();
+            fs::set_permissions(world.path(directory), fs::Permissions::from_mode(0o700)).unwrap();
+        }
+        for name in ["bin/tailcap", "bin/tailcap-bash"] {
+            symlink(BINARY, world.path(name)).unwrap();
+        }
+        world
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Writes a file under the working directory.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path("work").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn configure(&self, config: impl AsRef<[u8]>) {
+        self.write("../home/.config/tailcap/config.toml", config);
+    }
+
+    /// Any program, set to run in this world.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.path("work")).stdin(Stdio::null());
+        command.env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", self.path("bin").display()));
+        command.env("HOME", self.path("home")).env("TMPDIR", self.path("spill"));
+        command.env("XDG_RUNTIME_DIR", self.path("run")).env("LANG", "C.UTF-8");
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(self.path("bin/tailcap"));
+        command.args(arguments);
+        command
+    }
+
+    pub fn tailcap(&self, arguments: &[&str]) -> Ran {
+        self.command(arguments).ran()
+    }
+
+    /// `tailcap -c SCRIPT`.
+    pub fn c(&self, script: &str) -> Ran {
+        self.tailcap(&["-c", script])
+    }
+
+    /// Plain bash, with tailcap on its `PATH`.
+    pub fn bash(&self, script: &str) -> Ran {
+        self.program("bash").args(["-c", script]).ran()
+    }
+
+    pub fn spill_files(&self) -> Vec<PathBuf> {
+        fs::read_dir(self.path("spill")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+
+    pub fn wait_for_file(&self, name: &str) {
+        wait_until(name, || self.path("work").join(name).exists());
+    }
+
+    /// The living processes that carry this world's home, with their command lines.
+    pub fn processes(&self) -> Vec<(Pid, String)> {
+        let mark = format!("HOME={}\0", self.path("home").display());
+        let ours = fs::read_dir("/proc").unwrap().filter_map(|entry| {
+            let directory = entry.ok()?.path();
+            let pid = Pid::from_raw(directory.file_name()?.to_str()?.parse().ok()?);
+            let text =
+                |name| Some(String::from_utf8_lossy(&fs::read(directory.join(name)).ok()?).into_owned());
+            text("environ")?.contains(&mark).then_some((pid, text("cmdline")?.replace('\0', " ")))
+        });
+        ours.collect()
+    }
+
+    pub fn count_running(&self, command_line: &str) -> usize {
+        self.processes().iter().filter(|(_, line)| line.starts_with(command_line)).count()
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        for (pid, _) in self.processes() {
+            let _ = kill(pid, Signal::SIGKILL);
+        }
+    }
+}
+
+/// Whether a program that a stock machine may lack is here. Tests that need one say when it is not.
+pub fn has(program: &str) -> bool {
+    let found = ["/usr/local/bin", "/usr/bin", "/bin"]
+        .iter()
+        .any(|directory| Path::new(directory).join(program).exists());
+    assert!(found || std::env::var_os("TAILCAP_TEST_NEEDS_ALL").is_none(), "{program} is not installed");
+    if !found {
+        eprintln!("{program} is not installed, so it is not tried");
+    }
+    found
+}
+
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn signal(child: &Child, signal: Signal) {
+    kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+}
+
+pub fn seq(first: u32, last: u32) -> String {
+    (first..=last).map(|number| format!("{number}\n")).collect()
+}
+
+pub trait Run {
+    fn start(&mut self) -> Child;
+
+    fn ran(&mut self) -> Ran {
+        Ran::of(self.start())
+    }
+
+    fn fed(&mut self, input: impl AsRef<[u8]>) -> Ran;
+}
+
+impl Run for Command {
+    fn start(&mut self) -> Child {
+        self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn fed(&mut self, input: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.stdin(Stdio::piped()).start();
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
+        std::thread::spawn(move || stdin.write_all(&input));
+        Ran::of(child)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ran {
+    pub text: String,
+    pub errors: String,
+    pub status: i32,
+}
+
+impl Ran {
+    pub fn of(child: Child) -> Self {
+        let Output { stdout, stderr, status } = child.wait_with_output().unwrap();
+        let text = String::from_utf8(stdout).expect("a reply is valid UTF-8");
+        Self {
+            text,
+            errors: String::from_utf8_lossy(&stderr).into_owned(),
+            status: status.code().unwrap_or(-1),
+        }
+    }
+
+    /// The text before the notes.
+    pub fn output(&self) -> &str {
+        self.text.rfind("\n\n[").map_or(&self.text, |gap| &self.text[..=gap])
+    }
+
+    pub fn footer(&self) -> &str {
+        self.text.lines().last().unwrap_or("")
+    }
+
+    /// What follows `label` in a note.
+    pub fn after(&self, label: &str) -> &str {
+        let (_, rest) = self.text.split_once(label).unwrap_or_else(|| panic!("no `{label}` in {self:?}"));
+        rest.lines().next().unwrap().strip_suffix(']').unwrap()
+    }
+
+    pub fn full_output(&self) -> Vec<u8> {
+        fs::read(self.after("Full output: ")).unwrap()
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("no JSON in {self:?}"))
+    }
+
+    #[track_caller]
+    pub fn is(&self, status: i32, text: &str) -> &Self {
+        assert_eq!((self.status, self.text.as_str()), (status, text), "{}", self.errors);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(&self, status: i32, part: &str) -> &Self {
+        assert!(self.status == status && self.text.contains(part), "wanted {status} and `{part}`: {self:?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(&self, status: i32, part: &str) -> &Self {
+        let is_right = self.status == status && self.text.is_empty() && self.errors.contains(part);
+        assert!(is_right, "wanted {status} and the error `{part}`: {self:?}");
+        self
+    }
+}
