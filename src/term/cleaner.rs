@@ -125,7 +125,7 @@ impl Cleaner {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn line_feed(&mut self, out: &mut impl FnMut(&[u8])) {
         let added_returns = usize::from(matches!(self.newline, Newline::Translated));
         let returns = mem::take(&mut self.returns);
@@ -155,12 +155,13 @@ impl Cleaner {
     }
 
     /// The window, brought up to date for drawing in.
-    #[inline]
+    #[inline(always)]
     fn draw(&mut self, out: &mut impl FnMut(&[u8])) -> &mut Window {
         if self.is_plain {
             self.leave_plain(out);
         }
-        if mem::take(&mut self.returns) > 0 {
+        if self.returns > 0 {
+            self.returns = 0;
             self.window.carriage_return();
         }
         if self.window.scrolled_off.len() >= BATCH {
@@ -170,6 +171,7 @@ impl Cleaner {
     }
 
     /// Lays the plain text out in rows.
+    #[inline(never)]
     fn leave_plain(&mut self, out: &mut impl FnMut(&[u8])) {
         self.is_plain = false;
         let mut text = self.plain.visible(&mut behind(&mut self.window, out));
@@ -254,7 +256,7 @@ impl Cleaner {
                         7 => self.draw(out).clips_at_margin = !is_set,
                         47 | 1047 | 1049 => self.on_alternate_screen = is_set,
                         // Bracketed paste, which line editors turn on while they read.
-                        2004 => self.window.line_editor_active = is_set,
+                        2004 => self.window.set_line_editor_active(is_set),
                         _ => {}
                     }
                 }

@@ -25,6 +25,23 @@ impl Glyph {
         }
     }
 
+    /// A number of times, from 1 to `limit`, that `text` starts with this glyph. Bars are long
+    /// runs of one three-byte glyph, and other runs are not worth looking for.
+    #[inline(always)]
+    pub fn repeats_in(self, text: &[u8], limit: usize) -> usize {
+        let mut count = 1;
+        if self.len == 3 {
+            // Four glyphs that read the same when shifted by one are all alike.
+            while count + 3 <= limit
+                && let Some(span) = text[(count - 1) * 3..].first_chunk::<12>()
+                && span[..9] == span[3..]
+            {
+                count += 3;
+            }
+        }
+        count
+    }
+
     fn byte(byte: u8, width: usize) -> Self {
         Self { packed: byte.into(), len: 1, width }
     }

@@ -53,8 +53,13 @@ impl Csi<'_> {
     }
 
     /// The parameter at `index`, or 0.
+    #[inline]
     pub fn number(&self, index: usize) -> usize {
-        self.numbers().nth(index).unwrap_or(0)
+        match self.parameters {
+            [] => 0,
+            [digit @ b'0'..=b'9'] if index == 0 => usize::from(digit - b'0'),
+            _ => self.numbers().nth(index).unwrap_or(0),
+        }
     }
 
     /// The parameter at `index`, where absent and 0 both mean 1.
@@ -86,7 +91,8 @@ pub struct Parser {
 
 impl Parser {
     #[inline]
-    pub fn feed(&mut self, mut bytes: &[u8], emit: &mut impl FnMut(Token<'_>)) {
+    pub fn feed(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Token<'_>)) {
+        let emit = &mut emit;
         while !bytes.is_empty() {
             let used = match self.state {
                 State::Ground => self.ground(bytes, emit),
@@ -128,17 +134,25 @@ impl Parser {
     fn ground(&mut self, bytes: &[u8], emit: &mut impl FnMut(Token<'_>)) -> usize {
         let mut rest = bytes;
         loop {
-            let (token, len) = match rest {
+            // Each arm emits for itself, so that the receiver's own match is compiled away.
+            let len = match rest {
                 [] => return bytes.len(),
-                [b'\r', ..] => (Token::CarriageReturn, 1),
-                [BACKSPACE, ..] => (Token::Backspace, 1),
-                [ESC, after @ ..] => match whole_csi(after) {
-                    Some(csi) => (Token::Csi(csi), csi.parameters.len() + 3),
-                    None => {
+                [b'\r', ..] => {
+                    emit(Token::CarriageReturn);
+                    1
+                }
+                [BACKSPACE, ..] => {
+                    emit(Token::Backspace);
+                    1
+                }
+                [ESC, after @ ..] => {
+                    let Some(csi) = whole_csi(after) else {
                         self.enter(State::Escape);
-                        return bytes.len() - rest.len() + 1;
-                    }
-                },
+                        return bytes.len() - after.len();
+                    };
+                    emit(Token::Csi(csi));
+                    csi.parameters.len() + 3
+                }
                 _ => {
                     let len = text_len(rest).unwrap_or_else(|| rest.len() - glyph::unfinished_len(rest));
                     if len == 0 {
@@ -146,10 +160,10 @@ impl Parser {
                         self.hold(rest);
                         return bytes.len();
                     }
-                    (Token::Text(&rest[..len]), len)
+                    emit(Token::Text(&rest[..len]));
+                    len
                 }
             };
-            emit(token);
             rest = &rest[len..];
         }
     }
@@ -243,7 +257,7 @@ impl Parser {
 }
 
 /// The sequence in the bytes after an ESC, if it is a CSI and all there.
-#[inline]
+#[inline(always)]
 pub fn whole_csi(after_escape: &[u8]) -> Option<Csi<'_>> {
     let body = after_escape.strip_prefix(b"[")?;
     let len = parameters_len(body);
@@ -260,7 +274,7 @@ pub fn parameters_len(bytes: &[u8]) -> usize {
 }
 
 /// The distance to the next ESC, CR or BS.
-#[inline]
+#[inline(always)]
 fn text_len(bytes: &[u8]) -> Option<usize> {
     // Between colour codes text is short, and a call to memchr would cost more than the search.
     if let Some(chunk) = bytes.first_chunk() {

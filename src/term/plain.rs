@@ -22,18 +22,22 @@ impl PlainText {
     }
 
     /// Appends `text` if that is all there is to do.
-    #[inline]
+    #[inline(always)]
     pub fn try_append(&mut self, text: &[u8]) -> bool {
         let fits = self.bytes.len() + text.len() <= self.next_trim;
-        match text {
+        match *text {
             _ if !fits => {}
-            &[byte] => self.bytes.push(byte),
+            // Copies of a fixed size need no call to memcpy.
+            [a] => self.bytes.push(a),
+            [a, b] => self.bytes.extend_from_slice(&[a, b]),
+            [a, b, c] => self.bytes.extend_from_slice(&[a, b, c]),
             _ => self.bytes.extend_from_slice(text),
         }
         fits
     }
 
     /// Appends `text`, and emits what has scrolled off.
+    #[inline(never)]
     pub fn append_and_trim(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
         let start = if text.len() < BATCH { 0 } else { self.visible_start(text) };
         if start > 0 {

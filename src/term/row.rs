@@ -48,6 +48,11 @@ impl Row {
         any_visible(&self.cells[..self.len])
     }
 
+    pub fn trailing_spaces(&self) -> usize {
+        let cells = self.cells[..self.len].iter().rev();
+        cells.take_while(|&&cell| matches!(cell, BLANK | SPACE)).count()
+    }
+
     pub fn cell(&self, col: usize) -> u32 {
         self.cells.get(col).copied().unwrap_or(BLANK)
     }
@@ -62,42 +67,58 @@ impl Row {
         self.redrawn = false;
     }
 
-    /// Writes the one-column glyphs that `text` starts with, as far as they fit in `cols`.
+    /// Writes glyphs from `text` while they have a width and fit in `cols`.
     /// Returns the bytes used and the column reached.
-    #[inline]
-    pub fn write_narrow(&mut self, cols: Range<usize>, text: &[u8]) -> (usize, usize) {
+    #[inline(always)]
+    pub fn write_run(&mut self, cols: Range<usize>, text: &[u8]) -> (usize, usize) {
         self.grow(cols.end);
         let was_covered = self.cell(cols.start) == COVERED;
         let cells = &mut self.cells[..cols.end];
-        let (mut used, mut col, mut lost) = (0, cols.start, false);
-        'text: while used < text.len() && col < cells.len() {
-            while let (Some(new), Some(old)) = (text[used..].first_chunk(), cells[col..].first_chunk_mut())
-                && is_printable_ascii(new)
+        // Starting as if text were lost skips the comparisons, where their answer is known.
+        let may_be_first_loss = !self.redrawn && cols.start < self.len;
+        let (mut used, mut col, mut lost) = (0, cols.start, !may_be_first_loss);
+        while let Some(&byte) = text.get(used)
+            && col < cells.len()
+        {
+            if byte.is_ascii()
+                && let Some(new) = text[used..].first_chunk().filter(|new| is_printable_ascii(new))
+                && let Some(old) = cells[col..].first_chunk_mut()
             {
                 let new = new.map(u32::from);
-                if !(lost || self.redrawn) {
-                    lost = old.iter().zip(new).fold(false, |any, (&old, new)| any | hides(old, new));
-                }
+                lost = lost || old.iter().zip(new).fold(false, |any, (&old, new)| any | hides(old, new));
                 *old = new;
-                used += new.len();
-                col += new.len();
+                (used, col) = (used + new.len(), col + new.len());
+                continue;
             }
-            for old in &mut cells[col..] {
-                if used == text.len() {
-                    break 'text;
+            if matches!(byte, 0x20..0x7f) {
+                for (cell, &byte) in cells[col..].iter_mut().zip(&text[used..]).take(8) {
+                    if !matches!(byte, 0x20..0x7f) {
+                        break;
+                    }
+                    lost |= hides(*cell, byte.into());
+                    *cell = byte.into();
+                    (used, col) = (used + 1, col + 1);
                 }
-                let glyph = Glyph::first(&text[used..]);
-                if glyph.width != 1 {
-                    break 'text;
+                continue;
+            }
+            let glyph = Glyph::first(&text[used..]);
+            match (glyph.width, &mut cells[col..]) {
+                (1, room) => {
+                    let count = glyph.repeats_in(&text[used..], room.len());
+                    lost = lost || room[..count].iter().any(|&old| hides(old, glyph.packed));
+                    room[..count].fill(glyph.packed);
+                    (used, col) = (used + count * glyph.len, col + count);
                 }
-                lost |= hides(*old, glyph.packed);
-                *old = glyph.packed;
-                used += glyph.len;
-                col += 1;
+                (2, [left, right, ..]) => {
+                    lost |= hides(*left, glyph.packed) | hides(*right, COVERED);
+                    (*left, *right) = (glyph.packed, COVERED);
+                    (used, col) = (used + glyph.len, col + 2);
+                }
+                _ => break,
             }
         }
         if used > 0 {
-            self.redrawn |= lost;
+            self.redrawn |= lost && may_be_first_loss;
             self.mend_around(cols.start..col, was_covered);
         }
         (used, col)
@@ -133,9 +154,10 @@ impl Row {
         }
     }
 
+    #[inline]
     pub fn erase(&mut self, cols: Range<usize>) {
-        if cols.start == 0 {
-            self.marks.retain(|&(col, _)| col > 0);
+        if cols.start == 0 && !self.marks.is_empty() {
+            self.drop_marks(0..1);
         }
         let cols = cols.start..cols.end.min(self.len);
         if cols.is_empty() {
@@ -147,6 +169,19 @@ impl Row {
         self.mend_around(cols.clone(), was_covered);
         if cols.end == self.len {
             self.len = cols.start;
+        }
+    }
+
+    /// Erases from `col` on, so that the line no longer runs into the next row.
+    #[inline]
+    pub fn truncate(&mut self, col: usize) {
+        self.erase(col..usize::MAX);
+        self.unwrap_line();
+    }
+
+    pub fn unwrap_line(&mut self) {
+        if self.ending == Ending::Wrap {
+            self.ending = Ending::Open;
         }
     }
 
@@ -180,9 +215,7 @@ impl Row {
     pub fn render(&self, keep: usize, text: &mut Vec<u8>) {
         let mut len = self.len;
         if self.redrawn && self.ending != Ending::Wrap {
-            while len > keep && matches!(self.cells[len - 1], BLANK | SPACE) {
-                len -= 1;
-            }
+            len = (len - self.trailing_spaces()).max(keep.min(len));
         }
         let mut start = 0;
         for &(col, packed) in &self.marks {
@@ -211,14 +244,14 @@ impl Row {
     }
 
     /// After a change to `cols`, drops their marks and any glyph of which only part is left.
-    #[inline]
+    #[inline(always)]
     fn mend_around(&mut self, cols: Range<usize>, start_was_covered: bool) {
         if start_was_covered {
             self.blank_glyph_before(cols.start);
         }
         self.uncover_from(cols.end);
         if !self.marks.is_empty() {
-            self.marks.retain(|&(col, _)| col <= cols.start || col > cols.end);
+            self.drop_marks(cols.start + 1..cols.end + 1);
         }
         self.len = self.len.max(cols.end);
     }
@@ -230,6 +263,7 @@ impl Row {
         }
     }
 
+    #[cold]
     fn blank_glyph_before(&mut self, col: usize) {
         for cell in self.cells[..col].iter_mut().rev() {
             let old = std::mem::replace(cell, BLANK);
@@ -245,6 +279,11 @@ impl Row {
         for cell in self.cells[col..].iter_mut().take_while(|cell| **cell == COVERED) {
             *cell = BLANK;
         }
+    }
+
+    #[cold]
+    fn drop_marks(&mut self, cols: Range<usize>) {
+        self.marks.retain(|(col, _)| !cols.contains(col));
     }
 
     fn move_marks(&mut self, after: usize, to: impl Fn(usize) -> usize) {
@@ -277,6 +316,7 @@ fn render_cells(cells: &[u32], text: &mut Vec<u8>) {
     }
     for &cell in cells {
         match cell {
+            SPACE..0x100 => text.push(cell as u8),
             BLANK => text.push(b' '),
             COVERED => {}
             packed => glyph::unpack(packed, text),

@@ -40,7 +40,7 @@ impl Screen {
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut answers = Vec::new();
         for batch in bytes.chunks(MAX_BATCH) {
-            self.parser.feed(batch, &mut |token| {
+            self.parser.feed(batch, |token| {
                 if let Some(query) = self.grid.accept(token).filter(|_| answers.len() < MAX_ANSWERS) {
                     self.grid.draw_batch();
                     answers.extend_from_slice(self.grid.answer(query).as_bytes());
@@ -75,8 +75,20 @@ impl Screen {
 
     /// What repaints this screen on another terminal of the same size.
     pub fn restore_sequence(&self) -> String {
-        let (row, col) = self.cursor();
-        format!("\x1b[0m\x1b[r\x1b[H\x1b[2J{}\x1b[{row};{col}H", self.grid.terminal.dump())
+        let mut dump = self.grid.terminal.dump().replace('\u{9b}', "\x1b[");
+        if self.is_full_screen() {
+            // The program will leave by this mode, which also puts the cursor back.
+            dump = dump.replace("\x1b[?1047h", "\x1b[?1049h");
+        }
+        let mut sequence = "\x1b[0m\x1b[r\x1b[H\x1b[2J".to_owned();
+        // avt places the cursor with DECRSPS, which few terminals know.
+        let mut parts = dump.split("\u{90}1$t");
+        sequence.extend(parts.next());
+        for (report, rest) in parts.filter_map(|part| part.split_once('\u{9c}')) {
+            let position: Vec<_> = report.split(';').take(2).collect();
+            sequence += &format!("\x1b[{}H{rest}", position.join(";"));
+        }
+        sequence
     }
 
     /// Follows a change in the terminal's size.

@@ -158,5 +158,9 @@ impl Transcript {
 }
 
 fn clean(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
-    parser.feed(bytes, &mut |token| cleaner.accept(token, out));
+    parser.feed(
+        bytes,
+        #[inline(always)]
+        |token| cleaner.accept(token, out),
+    );
 }

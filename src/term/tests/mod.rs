@@ -1,6 +1,12 @@
 //! Tests of the module through its public interface, and the helpers that they share.
 
+mod binary;
+mod cleaning;
+mod flushing;
+mod names;
+mod properties;
 mod recordings;
+mod screen;
 
 use super::{Losses, Newline, Size, Transcript};
 
@@ -27,4 +33,16 @@ fn clean_as(newline: Newline, bytes: &[u8]) -> (Vec<u8>, Losses) {
         assert!(split == whole, "reads of {len} bytes changed the result");
     }
     whole
+}
+
+fn clean(input: &str) -> String {
+    String::from_utf8(clean_as(Newline::Bare, input.as_bytes()).0).unwrap()
+}
+
+fn losses(input: &str) -> Losses {
+    clean_as(Newline::Bare, input.as_bytes()).1
+}
+
+fn numbered_lines(count: usize, newline: &str) -> String {
+    (1..=count).map(|number| format!("{number}{newline}")).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Ending, Last, Row, TAB_STOP, Window, Wrapping};
+use super::{Last, Row, TAB_STOP, Window, Wrapping};
 
 impl Window {
     pub fn move_to(&mut self, row: usize, col: usize) {
@@ -126,6 +126,9 @@ impl Window {
         if self.last == Last::Home {
             return self.clear_screen();
         }
+        if self.col == 0 && self.last != Last::ReturnInWrap {
+            self.unwrap_row(self.row.wrapping_sub(1));
+        }
         self.erase_row_from(self.col);
         self.discard_from(self.row + 1);
     }
@@ -185,14 +188,14 @@ impl Window {
         }
     }
 
+    #[inline]
     pub(super) fn truncate_row(&mut self, index: usize, col: usize) {
-        self.edit_row(index, |row| row.erase(col..usize::MAX));
-        self.unwrap_row(index);
+        self.edit_row(index, |row| row.truncate(col));
     }
 
-    fn unwrap_row(&mut self, index: usize) {
-        if let Some(row) = self.rows.get_mut(index).filter(|row| row.ending == Ending::Wrap) {
-            row.ending = Ending::Open;
+    pub(super) fn unwrap_row(&mut self, index: usize) {
+        if let Some(row) = self.rows.get_mut(index) {
+            row.unwrap_line();
         }
     }
 

@@ -96,10 +96,9 @@ impl Window {
         // The space after a prompt stays, and so does whatever was already emitted.
         let is_at_cursor = index == self.row && row.ending == Ending::Open;
         row.render(if is_at_cursor { self.col } else { 0 }, &mut text);
-        if row.flushed.strip_prefix(text.as_slice()).is_some_and(|rest| rest.iter().all(|&byte| byte == b' '))
-            && !text.is_empty()
-        {
-            text.clone_from(&row.flushed);
+        let flushed = row.flushed.strip_suffix(b"\n").unwrap_or(&row.flushed);
+        if row.redrawn && flushed.trim_ascii_end() == text {
+            text = flushed.to_vec();
         }
         if !is_open {
             text.extend_from_slice(row.terminator());

@@ -32,7 +32,7 @@ pub struct Window {
     /// From the top of the screen, as far down as has been used.
     rows: VecDeque<Row>,
     row: usize,
-    /// Equal to `width` after the last column is written, until the next glyph wraps.
+    /// At least `width` once the row is full, until the next glyph wraps.
     col: usize,
     saved_cursor: (usize, usize),
     /// The rows that scroll.
@@ -49,7 +49,7 @@ pub struct Window {
     pub scrolled_off: Vec<u8>,
     pub clips_at_margin: bool,
     pub inserts: bool,
-    pub line_editor_active: bool,
+    line_editor_active: bool,
 }
 
 impl Window {
@@ -73,7 +73,6 @@ impl Window {
             self.row = self.row.saturating_sub(1);
         }
         (self.width, self.height, self.region) = (width, height, 0..height);
-        self.col = self.col.min(width);
     }
 
     /// Whether plain lines printed now would come out as they went in, after all that is here.
@@ -89,14 +88,14 @@ impl Window {
     }
 
     /// Prints from the start of `text`, which is not a newline, and returns the bytes used.
-    #[inline]
+    #[inline(always)]
     pub fn print_some(&mut self, text: &[u8]) -> usize {
         if self.last != Last::Other {
             self.prepare_to_print(Glyph::first(text));
         }
         if self.col < self.width && !self.inserts {
             let cols = self.col..self.width;
-            let (used, col) = self.edit_row(self.row, |row| row.write_narrow(cols, text));
+            let (used, col) = self.edit_row(self.row, |row| row.write_run(cols, text));
             self.col = col;
             if used > 0 {
                 return used;
@@ -127,11 +126,15 @@ impl Window {
             row.ending = ending;
         }
         self.move_down_or_scroll();
+        if self.is_continuation(self.row) {
+            self.wrapping = Wrapping::Expected;
+        }
         if returns {
             self.col = 0;
         }
     }
 
+    #[inline(never)]
     fn prepare_to_print(&mut self, glyph: Glyph) {
         match std::mem::take(&mut self.last) {
             Last::Backspace if glyph.width > 0 => {
@@ -143,6 +146,7 @@ impl Window {
         }
     }
 
+    #[inline(never)]
     fn print_glyph(&mut self, glyph: Glyph) -> usize {
         if glyph.packed == u32::from(b'\t') && self.col + 1 < self.width {
             self.tab();
@@ -220,10 +224,13 @@ impl Window {
     }
 
     /// Applies a change that may lose text, and notes if it did.
-    #[inline]
+    #[inline(always)]
     fn edit_row<T>(&mut self, index: usize, change: impl FnOnce(&mut Row) -> T) -> T {
-        let row = self.row_mut(index);
-        let was_redrawn = std::mem::take(&mut row.redrawn);
+        self.extend_to(index);
+        let row = &mut self.rows[index];
+        // Once both flags are set, the row can stop comparing old text with new.
+        let was_redrawn = row.redrawn;
+        row.redrawn &= self.redrawn;
         let result = change(row);
         let lost = row.redrawn;
         row.redrawn |= was_redrawn;

@@ -3,7 +3,7 @@
 //! A terminal returns to the start of the current row, and line editors rely on that. A progress
 //! bar that ignores the width means the start of its line. What comes next tells them apart.
 
-use super::{Glyph, Last, Window};
+use super::{Glyph, Last, Row, Window};
 
 /// What the program has shown that it knows about the wrapping of the current line.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -17,6 +17,7 @@ pub enum Wrapping {
 }
 
 impl Window {
+    #[inline]
     pub fn carriage_return(&mut self) {
         self.col = 0;
         self.last = Last::Other;
@@ -29,9 +30,22 @@ impl Window {
         }
     }
 
+    pub fn set_line_editor_active(&mut self, is_active: bool) {
+        // A line that just filled its row was wrapped for the cursor's sake. What follows is output.
+        let is_spare = |row: &Row| !row.has_visible_text();
+        if !is_active
+            && self.col == 0
+            && self.wrapping == Wrapping::Expected
+            && self.rows.get(self.row).is_none_or(is_spare)
+        {
+            self.unwrap_row(self.row.wrapping_sub(1));
+        }
+        self.line_editor_active = is_active;
+    }
+
     /// Goes to the start of the line, for a frame that begins with `glyph`.
     pub(super) fn start_frame(&mut self, glyph: Glyph) {
-        if self.was_wrap_forced_by(glyph.packed) {
+        if self.was_wrap_forced_by(glyph.packed) || self.was_wrap_forced_by_padding(glyph) {
             self.wrapping = Wrapping::Expected;
         } else {
             self.return_to_line_start();
@@ -71,6 +85,15 @@ impl Window {
     fn was_wrap_forced_by(&self, packed: u32) -> bool {
         let row = self.rows.get(self.row);
         self.wrapping == Wrapping::Unknown && row.is_some_and(|row| row.len() == 1 && row.cell(0) == packed)
+    }
+
+    /// zsh steps past an unfinished line by printing a mark and a row's worth of spaces.
+    fn was_wrap_forced_by_padding(&self, next: Glyph) -> bool {
+        let spaces = |index| self.rows.get(index).map_or(0, Row::trailing_spaces);
+        self.wrapping == Wrapping::Unknown
+            && next.packed == u32::from(b' ')
+            && self.rows.get(self.row).is_some_and(|row| !row.has_visible_text())
+            && spaces(self.row.wrapping_sub(1)) + spaces(self.row) + 1 == self.width
     }
 
     fn return_to_line_start(&mut self) {
