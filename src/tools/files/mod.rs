@@ -1,13 +1,66 @@
 //! `read`, `grep` and `find`.
 
+mod encoding;
+mod find;
+mod glob;
+mod grep;
+mod long_lines;
+mod read;
+mod text_file;
+mod timed;
+mod walk;
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
 use super::Failure;
 use super::file_request::FileRequest;
-use crate::output::{Limits, Reply};
+use crate::output::files::Paging;
+use crate::output::{Limits, Reply, quote, status};
+use crate::sys::{self, spill};
 
 pub const GREP_MATCHES: u64 = 100;
-pub const GREP_LINE_CHARS: usize = 500;
+pub const GREP_LINE_CHARS: usize = crate::output::files::LINE_CHARS;
 pub const FIND_RESULTS: u64 = 1000;
 
-pub fn run(_: &FileRequest, _: &Limits) -> Result<Reply, Failure> {
-    Err(Failure::own("not built yet"))
+/// For a search, and for reaching a line. Agents give up on a call after a minute or two.
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+pub fn run(request: &FileRequest, limits: &Limits) -> Result<Reply, Failure> {
+    match request {
+        FileRequest::Read(request) => read::run(request, limits, Instant::now() + TIME_LIMIT),
+        FileRequest::Grep(request) => grep::run(request, limits, TIME_LIMIT),
+        FileRequest::Find(request) => find::run(request, limits, TIME_LIMIT),
+    }
+}
+
+fn failure(message: impl Into<String>) -> Failure {
+    Failure::own(message).with_status(status::TOOL_ERROR)
+}
+
+fn is_spill_file(path: &Path) -> bool {
+    path.file_name().is_some_and(spill::is_our_name)
+}
+
+fn cannot_read(path: &Path, error: &io::Error) -> Failure {
+    if error.kind() == io::ErrorKind::NotFound && is_spill_file(path) {
+        return failure(format!("the spill file {} has expired. Run its command again.", quote(path)));
+    }
+    failure(format!("cannot read {}: {}", quote(path), sys::reason(error)))
+}
+
+/// The command line refuses 0 itself, but other front ends may pass it on.
+fn from_one(name: &str, value: Option<u64>) -> Result<Option<u64>, Failure> {
+    if value == Some(0) { Err(failure(format!("{name} must be 1 or more"))) } else { Ok(value) }
+}
+
+fn paging(offset: Option<u64>, limit: Option<u64>, default_limit: u64) -> Result<Paging, Failure> {
+    let offset = from_one("offset", offset)?.unwrap_or(1);
+    Ok(Paging { offset, limit: from_one("limit", limit)?.unwrap_or(default_limit) })
+}
+
+fn past_the_last(noun: &str, total: u64, paging: Paging, limits: &Limits) -> Failure {
+    let offset = limits.hints.argument("offset", paging.offset);
+    failure(format!("{offset} is past the end: the last {noun} is number {total}"))
 }

@@ -1,0 +1,70 @@
+//! What a search did not look at, and the notes that say so.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::listing::printed;
+use crate::output::{notes, shorten, size};
+
+/// Why a file, or a part of one, was not searched.
+#[derive(Clone, Debug)]
+pub enum Gap {
+    /// With the reason.
+    Unreadable(String),
+    /// With the bytes of a line that are searched.
+    LongLine(usize),
+    Binary,
+    Link,
+    Special,
+}
+
+#[derive(Clone, Debug)]
+struct Tally {
+    gap: Gap,
+    first: String,
+    count: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    /// One for each kind of gap.
+    tallies: Vec<Tally>,
+    /// Whether a directory was walked, so that ignore files applied.
+    pub is_tree: bool,
+    pub stopped_after: Option<Duration>,
+}
+
+impl Coverage {
+    pub fn missed(&mut self, path: &Path, gap: Gap) {
+        const LONGEST_NAME: usize = 120;
+        let kind = std::mem::discriminant(&gap);
+        match self.tallies.iter_mut().find(|tally| std::mem::discriminant(&tally.gap) == kind) {
+            Some(tally) => tally.count += 1,
+            None => self.tallies.push(Tally { gap, first: shorten(&printed(path), LONGEST_NAME), count: 1 }),
+        }
+    }
+
+    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
+        self.tallies.iter().map(|Tally { gap, first, count }| {
+            let which = if *count > 1 { format!("{first}, ...") } else { first.clone() };
+            let some = |noun| format!("{} ({which})", notes::count(*count, noun));
+            let way_back = if *count > 1 { "Name one to search it." } else { "Name it to search it." };
+            match gap {
+                Gap::Unreadable(reason) => format!("Could not search {}: {reason}.", some("path")),
+                Gap::LongLine(searched) => format!(
+                    "A line was too long in {}: only its first {} was searched.",
+                    some("file"),
+                    size::exact(*searched as u64)
+                ),
+                Gap::Binary => format!("Skipped {}. {way_back}", some("binary file")),
+                Gap::Link => format!("Skipped {}. {way_back}", some("symbolic link")),
+                Gap::Special => format!("Skipped {}.", some("special file")),
+            }
+        })
+    }
+
+    pub(super) fn stop_notice(&self) -> Option<String> {
+        let time = notes::seconds(self.stopped_after?);
+        Some(format!("The search is incomplete ({time} time limit). Narrow the path or the pattern."))
+    }
+}

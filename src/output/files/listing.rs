@@ -1,0 +1,199 @@
+//! What the lists of `grep` and `find` share: how many entries are shown, and the way to the next.
+
+use std::iter::Sum;
+use std::ops::Add;
+use std::path::Path;
+
+use super::{Coverage, fit};
+use crate::output::{CapUnit, Draft, Excerpt, Extent, Limit, LimitKind, Limits, Reply, Room, quote, status};
+
+/// A path as `read` takes it from the same working directory.
+pub(super) fn printed(path: &Path) -> String {
+    let path = path.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path);
+    let guard = if path.as_os_str().as_encoded_bytes().starts_with(b"-") { "./" } else { "" };
+    match path.to_str() {
+        Some(name) if !name.contains(char::is_control) => format!("{guard}{name}"),
+        _ => format!("{guard}{}", quote(path)),
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Size {
+    pub lines: usize,
+    pub bytes: usize,
+}
+
+impl Size {
+    pub fn of_line(text: &str) -> Self {
+        Self { lines: 1, bytes: text.len() }
+    }
+
+    pub fn of_room(room: &Room) -> Self {
+        Self { lines: room.lines, bytes: room.bytes }
+    }
+
+    pub fn fits(self, space: Self) -> bool {
+        self.lines <= space.lines && self.bytes <= space.bytes
+    }
+
+    /// The limit to blame when this does not fit in `room`.
+    pub fn blame(self, room: &Room) -> &Limit {
+        if self.lines > room.lines { &room.line_limit } else { &room.byte_limit }
+    }
+}
+
+impl Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { lines: self.lines + other.lines, bytes: self.bytes + other.bytes }
+    }
+}
+
+impl Sum for Size {
+    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
+        sizes.fold(Self::default(), Add::add)
+    }
+}
+
+/// The entries that the caller asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Paging {
+    /// From 1.
+    pub offset: u64,
+    pub limit: u64,
+}
+
+/// The state of a search, apart from its entries.
+#[derive(Clone, Debug)]
+pub(super) struct Listing {
+    /// `matches` or `results`.
+    noun: &'static str,
+    paging: Paging,
+    pub space: Size,
+    /// Those before the offset too.
+    pub seen: u64,
+    /// The entries from the offset on. One more is kept than can be shown, if there is one.
+    pub sizes: Vec<Size>,
+    kept: Size,
+    pub coverage: Coverage,
+}
+
+impl Listing {
+    pub fn new(noun: &'static str, paging: Paging, limits: &Limits) -> Self {
+        let (space, coverage) = (Size::of_room(&limits.room()), Coverage::default());
+        Self { noun, paging, space, seen: 0, sizes: Vec::new(), kept: Size::default(), coverage }
+    }
+
+    /// Whether the next entry is at or past the offset.
+    pub fn wants_next(&self) -> bool {
+        self.seen + 1 >= self.paging.offset
+    }
+
+    pub fn add(&mut self, size: Size) {
+        self.seen += 1;
+        self.sizes.push(Size::default());
+        self.grow_last(size);
+    }
+
+    pub fn grow_last(&mut self, size: Size) {
+        if let Some(last) = self.sizes.last_mut() {
+            (*last, self.kept) = (*last + size, self.kept + size);
+        }
+    }
+
+    /// Whether the last entry is one that will not be shown, which proves that there are more.
+    pub fn is_full(&self) -> bool {
+        self.sizes.len() as u64 > self.paging.limit || (self.sizes.len() > 1 && !self.kept.fits(self.space))
+    }
+
+    /// How many entries there are, if the offset is past them all.
+    pub fn total_before_offset(&self) -> Option<u64> {
+        (self.sizes.is_empty() && self.seen > 0 && self.coverage.stopped_after.is_none()).then_some(self.seen)
+    }
+
+    /// How many entries fit in `room` whole.
+    pub fn fitting(&self, room: &Room) -> usize {
+        let totals = self.sizes.iter().scan(Size::default(), |total, size| {
+            *total = *total + *size;
+            Some(*total)
+        });
+        let most = usize::try_from(self.paging.limit).unwrap_or(usize::MAX);
+        totals.take(most).take_while(|total| total.fits(Size::of_room(room))).count()
+    }
+
+    pub fn reply(&self, excerpt: &dyn Excerpt, limits: &Limits) -> Reply {
+        let status = match (self.sizes.is_empty(), self.coverage.stopped_after) {
+            (false, _) => 0,
+            (true, None) => status::NO_MATCH,
+            (true, Some(_)) => status::TOOL_ERROR,
+        };
+        fit(excerpt, limits, status)
+    }
+
+    /// Completes a draft whose output is the first `shown` entries.
+    pub fn complete(&self, mut draft: Draft, shown: usize, room: &Room, limits: &Limits) -> Draft {
+        let cut = (shown < self.sizes.len()).then(|| self.cut(shown, room, limits));
+        let stopped = self.coverage.stop_notice();
+        draft.extent = Extent {
+            truncated: draft.extent.truncated || cut.is_some() || stopped.is_some(),
+            limit: cut.as_ref().map(|(_, kind)| *kind).or(draft.extent.limit),
+            total_bytes: Some(self.kept.bytes as u64),
+            ..draft.extent
+        };
+        // The most needed of these is the footer, which no cap drops.
+        let mut notes = cut.map(|(footer, _)| footer).into_iter().chain(stopped);
+        let footer = notes.next().or_else(|| (!draft.notes.is_empty()).then(|| draft.notes.remove(0)));
+        let notes = notes.chain(draft.notes).chain(self.coverage.notes()).collect();
+        Draft { notes, footer, ..draft }
+    }
+
+    /// The note for a search that ran to its end and found nothing.
+    pub fn nothing_found(&self) -> Option<String> {
+        let unseen = if self.coverage.is_tree { " Ignored files and .git are not searched." } else { "" };
+        (self.seen == 0 && self.coverage.stopped_after.is_none())
+            .then(|| format!("No {}.{unseen}", self.noun))
+    }
+
+    fn cut(&self, shown: usize, room: &Room, limits: &Limits) -> (String, LimitKind) {
+        let (noun, Paging { offset, limit: most }) = (self.noun, self.paging);
+        let with_next: Size = self.sizes.iter().take(shown + 1).copied().sum();
+        let limit = with_next.blame(room);
+        let from = |entry: u64| limits.hints.argument("offset", entry);
+        let next = offset + shown as u64;
+        if shown == 0 {
+            let skip = (self.sizes.len() > 1).then(|| format!(", or use {} to skip it", from(offset + 1)));
+            let skip = skip.unwrap_or_default();
+            (format!("The next of the {noun} does not fit ({limit}). Raise that limit{skip}."), limit.kind())
+        } else if shown as u64 == most {
+            let more = if is_sure_to_fit(with_next, limits) {
+                limits.hints.argument("limit", most.saturating_mul(2))
+            } else {
+                from(next)
+            };
+            (
+                format!("{most} {noun} limit reached. Use {more} for more, or refine pattern."),
+                LimitKind::Count,
+            )
+        } else {
+            let shown = format!("Showing {noun} {offset}-{} ({limit})", next - 1);
+            (format!("{shown}. Use {} to continue.", from(next)), limit.kind())
+        }
+    }
+}
+
+/// Whether a reply could hold this much output, whatever notes came with it.
+fn is_sure_to_fit(size: Size, limits: &Limits) -> bool {
+    const FOOTER: Size = Size { lines: 2, bytes: 120 };
+    const NOTES: Size = Size { lines: 12, bytes: 2000 };
+    // Notes take at most a third of a cap from the output.
+    let beside_notes = |unit, footer: usize, notes: usize| {
+        let left = limits.cap_left(unit, false).saturating_sub(footer);
+        left - notes.min(left / 3)
+    };
+    let capped = Size {
+        lines: beside_notes(CapUnit::Lines, FOOTER.lines, NOTES.lines),
+        bytes: beside_notes(CapUnit::Bytes, FOOTER.bytes, NOTES.bytes),
+    };
+    size.fits(Size::of_room(&limits.room())) && size.fits(capped)
+}

@@ -1,0 +1,236 @@
+//! The matches that `grep` gathers, each with its context, as an excerpt.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::listing::{Listing, Size, printed};
+use super::{Coverage, Guesses, LINE_CHARS, Paging, Snippet};
+use crate::output::{Draft, Excerpt, Limit, Limits, Reply, Room, notes, shorten};
+
+#[derive(Debug, Default)]
+struct Source {
+    path: PathBuf,
+    name: String,
+}
+
+impl Source {
+    fn size_of(&self, line: &Snippet) -> Size {
+        Size::of_line(&line.row(&self.name).string)
+    }
+}
+
+/// A matching line with its context. A page ends only between two of these.
+#[derive(Clone, Debug)]
+struct Hit {
+    source: Arc<Source>,
+    before: Vec<Snippet>,
+    line: Snippet,
+    after: Vec<Snippet>,
+    /// Set on the last hit in its file.
+    guesses: Guesses,
+}
+
+impl Hit {
+    fn lines(&self) -> impl Iterator<Item = &Snippet> {
+        self.before.iter().chain([&self.line]).chain(&self.after)
+    }
+
+    /// As much as fits in `space`: first the match, then its nearest context.
+    fn squeezed(&self, space: Size) -> Option<Self> {
+        let fits = |line: &Snippet| self.source.size_of(line).fits(space);
+        let line = (1..=LINE_CHARS).rev().map(|chars| self.line.narrowed(chars)).find(fits)?;
+        let mut size = self.source.size_of(&line);
+        let mut nearest: Vec<_> = self.before.iter().chain(&self.after).collect();
+        nearest.sort_by_key(|other| other.number.abs_diff(line.number));
+        let kept = nearest.into_iter().take_while(|other| {
+            size = size + self.source.size_of(other);
+            size.fits(space)
+        });
+        let (mut before, after): (Vec<_>, _) = kept.cloned().partition(|other| other.number < line.number);
+        before.reverse();
+        Some(Self { source: Arc::clone(&self.source), before, line, after, guesses: self.guesses })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Matches {
+    listing: Listing,
+    hits: Vec<Hit>,
+    context: u64,
+    /// The file that is being searched.
+    source: Arc<Source>,
+    /// Context for the next match, with the size of each line and of them all.
+    ahead: VecDeque<(Snippet, usize)>,
+    ahead_bytes: usize,
+    /// The size of the context after the last match.
+    after_bytes: usize,
+}
+
+impl Matches {
+    pub fn new(paging: Paging, context: u64, limits: &Limits) -> Self {
+        let listing = Listing::new("matches", paging, limits);
+        // No row is shorter than `a-1- ` and its newline, so more context could never be shown.
+        let most_rows = listing.space.lines.min(listing.space.bytes / 6 + 1);
+        let context = context.min(most_rows as u64);
+        Self {
+            listing,
+            hits: Vec::new(),
+            context,
+            source: Arc::default(),
+            ahead: VecDeque::new(),
+            ahead_bytes: 0,
+            after_bytes: 0,
+        }
+    }
+
+    /// The lines on each side of a match that are worth reporting.
+    pub fn context(&self) -> usize {
+        usize::try_from(self.context).unwrap_or(usize::MAX)
+    }
+
+    pub fn start_file(&mut self, path: &Path) {
+        self.source = Arc::new(Source { path: path.to_owned(), name: printed(path) });
+        self.take_ahead();
+    }
+
+    pub fn end_file(&mut self, guesses: Guesses) {
+        if let Some(hit) = self.hits.last_mut().filter(|hit| Arc::ptr_eq(&hit.source, &self.source)) {
+            hit.guesses = guesses;
+        }
+    }
+
+    /// False while the matches are before the offset: then `skip_match` does, and context is of no use.
+    pub fn wants_lines(&self) -> bool {
+        self.listing.wants_next()
+    }
+
+    pub fn skip_match(&mut self) {
+        self.listing.seen += 1;
+    }
+
+    pub fn add_match(&mut self, line: Snippet) {
+        let (source, before) = (Arc::clone(&self.source), self.take_ahead());
+        let hit = Hit { source, before, line, after: Vec::new(), guesses: Guesses::default() };
+        self.listing.add(hit.lines().map(|line| self.source.size_of(line)).sum());
+        self.hits.push(hit);
+        self.after_bytes = 0;
+    }
+
+    /// On each side of a match, keeps just enough context to overflow a reply.
+    pub fn add_context(&mut self, line: Snippet) {
+        let (size, space) = (self.source.size_of(&line), self.listing.space);
+        if let Some(hit) = self.hits.last_mut()
+            && Arc::ptr_eq(&hit.source, &self.source)
+            && line.number.saturating_sub(hit.line.number) <= self.context
+        {
+            if self.after_bytes <= space.bytes {
+                hit.after.push(line);
+                self.after_bytes += size.bytes;
+                self.listing.grow_last(size);
+            }
+            return;
+        }
+        self.ahead.push_back((line, size.bytes));
+        self.ahead_bytes += size.bytes;
+        while let Some(&(_, farthest)) = self.ahead.front()
+            && (self.ahead.len() as u64 > self.context || self.ahead_bytes - farthest > space.bytes)
+        {
+            self.ahead.pop_front();
+            self.ahead_bytes -= farthest;
+        }
+    }
+
+    fn take_ahead(&mut self) -> Vec<Snippet> {
+        self.ahead_bytes = 0;
+        self.ahead.drain(..).map(|(line, _)| line).collect()
+    }
+
+    /// Whether no further match is needed.
+    pub fn is_full(&self) -> bool {
+        self.listing.is_full()
+    }
+
+    /// Whether nothing after this line of the current file is needed.
+    pub fn is_complete_at(&self, line: u64) -> bool {
+        self.is_full()
+            && self.hits.last().is_none_or(|hit| line.saturating_sub(hit.line.number) >= self.context)
+    }
+
+    pub fn coverage(&mut self) -> &mut Coverage {
+        &mut self.listing.coverage
+    }
+
+    /// The error is the number of matches, when the offset is past them.
+    pub fn reply(&self, limits: &Limits) -> Result<Reply, u64> {
+        self.listing.total_before_offset().map_or_else(|| Ok(self.listing.reply(self, limits)), Err)
+    }
+
+    fn guess_notes(&self, shown: &[Hit]) -> Vec<String> {
+        const FILES_NAMED: usize = 2;
+        const LONGEST_NAME: usize = 120;
+        // The last hit in a file may be past those that are shown.
+        let same_file = |hit: &&Hit| shown.last().is_some_and(|last| Arc::ptr_eq(&last.source, &hit.source));
+        let beyond = self.hits.iter().skip(shown.len()).take_while(same_file);
+        let mut guessed = shown.iter().chain(beyond).filter(|hit| hit.guesses != Guesses::default());
+        let mut notes = Vec::new();
+        for hit in guessed.by_ref().take(FILES_NAMED) {
+            let name = shorten(&hit.source.name, LONGEST_NAME);
+            notes.extend(hit.guesses.notes().map(|note| format!("{name}: {note}")));
+        }
+        let others = guessed.count() as u64;
+        if others > 0 {
+            notes.push(format!("Encoding or line ends guessed in {}.", notes::count(others, "more file")));
+        }
+        notes
+    }
+}
+
+/// The way to what squeezing took from `whole`.
+fn squeeze_note(whole: &Hit, squeezed: &Hit, limit: &Limit, limits: &Limits) -> String {
+    let (path, hints) = (&whole.source.path, &limits.hints);
+    match whole.lines().find(|line| squeezed.lines().all(|kept| kept.number != line.number)) {
+        Some(missing) => {
+            format!("Context cut ({limit}). Read it: {}", hints.read(path, &[("offset", missing.number)]))
+        }
+        None => {
+            let read = hints.read(path, &[("offset", whole.line.number), ("column", 1)]);
+            format!("Line cut ({limit}). Read it: {read}")
+        }
+    }
+}
+
+fn clip_note(shown: &[Hit], limits: &Limits) -> Option<String> {
+    let (hit, line) =
+        shown.iter().find_map(|hit| Some((hit, hit.lines().find(|line| line.is_clipped())?)))?;
+    let read = limits.hints.read(&hit.source.path, &[("offset", line.number), ("column", 1)]);
+    Some(format!("Lines are cut to {LINE_CHARS} characters. Read the first such line: {read}"))
+}
+
+impl Excerpt for Matches {
+    fn draft(&self, room: &Room, limits: &Limits) -> Draft {
+        let mut draft = Draft::default();
+        let whole = &self.hits[..self.listing.fitting(room)];
+        // A first match that does not fit is squeezed, or no offset would ever lead past it.
+        let oversized = self.hits.first().zip(self.listing.sizes.first()).filter(|_| whole.is_empty());
+        let squeezed = oversized.and_then(|(hit, size)| {
+            let (squeezed, limit) = (hit.squeezed(Size::of_room(room))?, size.blame(room));
+            draft.notes.push(squeeze_note(hit, &squeezed, limit, limits));
+            draft.extent.limit = Some(limit.kind());
+            Some(squeezed)
+        });
+        let shown = if squeezed.is_some() { squeezed.as_slice() } else { whole };
+        draft.notes.extend(clip_note(whole, limits));
+        draft.extent.truncated = !draft.notes.is_empty();
+
+        let mut replaced = 0;
+        for row in shown.iter().flat_map(|hit| hit.lines().map(|line| line.row(&hit.source.name))) {
+            draft.output += &row.string;
+            replaced += row.replaced;
+        }
+        draft.notes.extend((replaced > 0).then(|| notes::replaced(replaced)));
+        draft.notes.extend(self.guess_notes(shown));
+        draft.notes.extend(self.listing.nothing_found());
+        self.listing.complete(draft, shown.len(), room, limits)
+    }
+}

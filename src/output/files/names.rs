@@ -1,0 +1,51 @@
+//! The paths that `find` gathers, as an excerpt.
+
+use std::path::Path;
+
+use super::listing::{Listing, Size, printed};
+use super::{Coverage, Paging};
+use crate::output::{Draft, Excerpt, Limits, Reply, Room};
+
+#[derive(Clone, Debug)]
+pub struct Names {
+    listing: Listing,
+    rows: Vec<String>,
+}
+
+impl Names {
+    pub fn new(paging: Paging, limits: &Limits) -> Self {
+        Self { listing: Listing::new("results", paging, limits), rows: Vec::new() }
+    }
+
+    pub fn add(&mut self, path: &Path, is_directory: bool) {
+        if self.listing.wants_next() {
+            let row = printed(path) + if is_directory { "/\n" } else { "\n" };
+            self.listing.add(Size::of_line(&row));
+            self.rows.push(row);
+        } else {
+            self.listing.seen += 1;
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.listing.is_full()
+    }
+
+    pub fn coverage(&mut self) -> &mut Coverage {
+        &mut self.listing.coverage
+    }
+
+    /// The error is the number of results, when the offset is past them.
+    pub fn reply(&self, limits: &Limits) -> Result<Reply, u64> {
+        self.listing.total_before_offset().map_or_else(|| Ok(self.listing.reply(self, limits)), Err)
+    }
+}
+
+impl Excerpt for Names {
+    fn draft(&self, room: &Room, limits: &Limits) -> Draft {
+        let shown = self.listing.fitting(room);
+        let notes = self.listing.nothing_found().into_iter().collect();
+        let draft = Draft { output: self.rows[..shown].concat(), notes, ..Draft::default() };
+        self.listing.complete(draft, shown, room, limits)
+    }
+}

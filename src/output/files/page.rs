@@ -1,0 +1,205 @@
+//! A page of a file as an excerpt: whole lines, or a piece of one line, and the way on.
+
+use std::cell::Cell;
+use std::fmt;
+use std::path::Path;
+
+use super::{Guesses, fit};
+use crate::output::display::{Text, start_within};
+use crate::output::{CapUnit, Draft, Excerpt, Extent, Limit, LimitKind, Limits, Reply, Room, notes, status};
+
+/// A number of lines or bytes, whose counting may have run out of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    Exact(u64),
+    AtLeast(u64),
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(number) => write!(f, "{number}"),
+            Self::AtLeast(number) => write!(f, "at least {number}"),
+        }
+    }
+}
+
+pub struct Page<'a> {
+    pub path: &'a Path,
+    pub first_line: u64,
+    /// Where `bytes` start in `first_line`, when that one line is being paged through.
+    pub column: Option<u64>,
+    /// The caller's `--limit`.
+    pub most_lines: Option<u64>,
+    /// If these stop in the middle of a line, they are more than any room holds.
+    pub bytes: Vec<u8>,
+    /// Nothing follows `bytes`.
+    pub ends_file: bool,
+    /// Without its newline.
+    pub first_line_len: Count,
+    pub total_lines: Count,
+    pub total_bytes: u64,
+    pub guesses: Guesses,
+}
+
+/// Remembers the limit under which the last draft could show nothing.
+struct Attempt<'a> {
+    page: &'a Page<'a>,
+    refused_by: Cell<Option<Limit>>,
+}
+
+impl Excerpt for Attempt<'_> {
+    fn draft(&self, room: &Room, limits: &Limits) -> Draft {
+        let draft = match self.page.column {
+            Some(column) => self.page.piece(column, room, limits),
+            None => self.page.lines(room, limits),
+        };
+        self.refused_by.set(draft.as_ref().err().cloned());
+        draft.unwrap_or_default()
+    }
+}
+
+struct Refusal<'a> {
+    page: &'a Page<'a>,
+    limit: Limit,
+}
+
+impl Excerpt for Refusal<'_> {
+    fn draft(&self, _: &Room, limits: &Limits) -> Draft {
+        let (page, limit) = (self.page, &self.limit);
+        let line = page.first_line;
+        let footer = if page.column.is_some() {
+            format!("Not one character of line {line} fits ({limit}). Raise that limit.")
+        } else {
+            let refusal =
+                format!("Line {line} has {} bytes and does not fit ({limit}).", page.first_line_len);
+            page.with_way_on(&refusal, "Page through it", (line, Some(1)), limits, true)
+        };
+        Draft { footer: Some(footer), extent: page.extent(None, Some(limit.kind())), ..Draft::default() }
+    }
+}
+
+impl Page<'_> {
+    pub fn reply(&self, limits: &Limits) -> Reply {
+        let attempt = Attempt { page: self, refused_by: Cell::new(None) };
+        let reply = fit(&attempt, limits, 0);
+        match attempt.refused_by.take() {
+            Some(limit) => fit(&Refusal { page: self, limit }, limits, status::TOOL_ERROR),
+            None => reply,
+        }
+    }
+
+    fn lines(&self, room: &Room, limits: &Limits) -> Result<Draft, Limit> {
+        if self.bytes.is_empty() {
+            let footer = Some("The file is empty.".to_owned());
+            return Ok(Draft { footer, extent: self.extent(None, None), ..Draft::default() });
+        }
+        let (mut text, mut shown, mut used) = (Text::default(), 0, 0);
+        for line in self.bytes.split_inclusive(|byte| *byte == b'\n').take(room.lines) {
+            let (len, replaced) = (text.string.len(), text.replaced);
+            text.push(line, false);
+            if text.string.len() > room.bytes {
+                text.string.truncate(len);
+                text.replaced = replaced;
+                break;
+            }
+            (shown, used) = (shown + 1, used + line.len());
+        }
+        let limit = if shown == room.lines { &room.line_limit } else { &room.byte_limit };
+        if shown == 0 {
+            return Err(limit.clone());
+        }
+        let (first, last) = (self.first_line, self.first_line + shown as u64 - 1);
+        if used == self.bytes.len() && self.ends_file {
+            return Ok(self.showing(text, last, None, None));
+        }
+        let (limit, kind) = if self.most_lines == Some(shown as u64) {
+            (&Limit::Lines(shown), LimitKind::Count)
+        } else {
+            (limit, limit.kind())
+        };
+        let (total, next) = (self.total_lines, limits.hints.argument("offset", last + 1));
+        let footer = format!("Showing lines {first}-{last} of {total} ({limit}). Use {next} to continue.");
+        Ok(self.showing(text, last, Some(footer), Some(kind)))
+    }
+
+    fn piece(&self, column: u64, room: &Room, limits: &Limits) -> Result<Draft, Limit> {
+        if room.lines == 0 {
+            return Err(room.line_limit.clone());
+        }
+        let line = self.first_line;
+        let rest = Text::of(&self.bytes, false);
+        if rest.string.len() <= room.bytes {
+            if self.ends_file {
+                return Ok(self.showing(rest, line, None, None));
+            }
+            let shown = format!("Showing line {line} of {} from byte {column} to its end.", self.total_lines);
+            let footer = self.with_way_on(&shown, "Continue", (line + 1, None), limits, false);
+            return Ok(self.showing(rest, line, Some(footer), None));
+        }
+        let piece = start_within(&self.bytes, room.bytes, false);
+        if piece.is_empty() {
+            return Err(room.byte_limit.clone());
+        }
+        let (next, len, limit) = (column + piece.len() as u64, self.first_line_len, &room.byte_limit);
+        let shown = format!("Showing bytes {column}-{} of {len} in line {line} ({limit}).", next - 1);
+        let footer = self.with_way_on(&shown, "Continue", (line, Some(next)), limits, false);
+        Ok(self.showing(Text::of(piece, false), line, Some(footer), Some(limit.kind())))
+    }
+
+    /// Adds a whole call, or only its arguments where the path would leave no room for text.
+    fn with_way_on(
+        &self,
+        statement: &str,
+        label: &str,
+        (line, column): (u64, Option<u64>),
+        limits: &Limits,
+        is_refusal: bool,
+    ) -> String {
+        const BRACKETS: usize = "[]\n".len();
+        const LEAST_TEXT: usize = 32;
+        const LONGEST_FOOTER: usize = 1500;
+        let hints = &limits.hints;
+        let mut arguments = vec![("offset", line)];
+        arguments.extend(column.map(|column| ("column", column)));
+        let whole = format!("{statement} {label}: {}", hints.read(self.path, &arguments));
+        let beside = BRACKETS + if is_refusal { 0 } else { LEAST_TEXT };
+        if whole.len() + beside <= limits.cap_left(CapUnit::Bytes, is_refusal).min(LONGEST_FOOTER) {
+            return whole;
+        }
+        let offset = hints.argument("offset", line);
+        match column {
+            Some(column) => {
+                format!("{statement} Use {offset} {} to continue.", hints.argument("column", column))
+            }
+            None => format!("{statement} Use {offset} and no column to continue."),
+        }
+    }
+
+    fn showing(&self, text: Text, last_line: u64, footer: Option<String>, limit: Option<LimitKind>) -> Draft {
+        let mut notes: Vec<_> = self.guesses.notes().collect();
+        notes.extend((text.replaced > 0).then(|| notes::replaced(text.replaced)));
+        if footer.is_some() && matches!(self.total_lines, Count::AtLeast(_)) {
+            notes.push("Counting the lines took too long and was stopped.".to_owned());
+        }
+        let extent = Extent { truncated: footer.is_some(), ..self.extent(Some(last_line), limit) };
+        // The last note stands as the footer, which no cap drops.
+        let footer = footer.or_else(|| notes.pop());
+        Draft { output: text.string, notes, footer, extent }
+    }
+
+    fn extent(&self, last_line: Option<u64>, limit: Option<LimitKind>) -> Extent {
+        Extent {
+            truncated: limit.is_some(),
+            limit,
+            first_line: last_line.and(Some(self.first_line)),
+            last_line,
+            total_lines: match self.total_lines {
+                Count::Exact(lines) => Some(lines),
+                Count::AtLeast(_) => None,
+            },
+            total_bytes: Some(self.total_bytes),
+            ..Extent::default()
+        }
+    }
+}

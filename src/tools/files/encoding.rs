@@ -1,0 +1,200 @@
+//! A file's bytes as UTF-8 with lines that end in LF, however it was saved.
+
+use std::io::{self, Cursor, Read};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::output::files::Guesses;
+
+/// How much is looked at for a guess.
+const SAMPLE: usize = 64 << 10;
+
+pub type Stream = Box<dyn Read + Send>;
+
+pub struct Decoded {
+    pub stream: Stream,
+    pub guesses: Guesses,
+    pub is_binary: bool,
+    /// Nothing has said that this is Unicode, so it should go through [`LegacyFallback`].
+    pub may_be_legacy: bool,
+}
+
+impl Decoded {
+    pub fn as_utf8(stream: Stream) -> Self {
+        Self { stream, guesses: Guesses::default(), is_binary: false, may_be_legacy: false }
+    }
+}
+
+/// Judges a file by its start.
+pub fn decode(mut stream: Stream) -> io::Result<Decoded> {
+    let mut sample = fill_sample(Vec::new(), &mut stream)?;
+    let mut guesses = Guesses::default();
+    let utf32 = utf32_order(&sample);
+    let declared = Encoding::for_bom(&sample);
+    let unicode = declared.map(|(encoding, _)| encoding).or_else(|| {
+        let encoding = unmarked_utf16(&sample).filter(|_| utf32.is_none())?;
+        guesses.encoding = Some(encoding.name());
+        Some(encoding)
+    });
+    sample.drain(..if utf32.is_some() { 4 } else { declared.map_or(0, |(_, bom)| bom) });
+    if let Some(scalar) = utf32 {
+        stream = Box::new(Utf32 { stream: rejoin(sample, stream), scalar, ready: Cursor::default() });
+        sample = fill_sample(Vec::new(), &mut stream)?;
+    } else if let Some(encoding) = unicode.filter(|encoding| *encoding != UTF_8) {
+        stream = transcode(rejoin(sample, stream), encoding);
+        sample = fill_sample(Vec::new(), &mut stream)?;
+    }
+    let is_binary = is_binary(&sample);
+    guesses.cr_line_ends = !is_binary && has_cr_line_ends(&sample);
+    stream = rejoin(sample, stream);
+    if guesses.cr_line_ends {
+        stream = Box::new(CrAsLf(stream));
+    }
+    Ok(Decoded {
+        stream,
+        guesses,
+        is_binary,
+        may_be_legacy: unicode.is_none() && utf32.is_none() && !is_binary,
+    })
+}
+
+fn fill_sample(mut sample: Vec<u8>, stream: &mut Stream) -> io::Result<Vec<u8>> {
+    let missing = SAMPLE.saturating_sub(sample.len());
+    sample.reserve(missing);
+    stream.take(missing as u64).read_to_end(&mut sample)?;
+    Ok(sample)
+}
+
+fn rejoin(sample: Vec<u8>, rest: Stream) -> Stream {
+    Box::new(Cursor::new(sample).chain(rest))
+}
+
+fn transcode(stream: Stream, encoding: &'static Encoding) -> Stream {
+    Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_sniffing(false).build(stream))
+}
+
+/// A control character that text has no use for.
+fn is_odd_control(code: u16) -> bool {
+    matches!(code, 1..=6 | 0x0e..=0x1a | 0x1c..=0x1f)
+}
+
+fn invalid_bytes(sample: &[u8]) -> usize {
+    sample.utf8_chunks().map(|chunk| chunk.invalid().len()).sum()
+}
+
+/// A list that NULs separate is text, and so is a log with a stray NUL.
+fn is_binary(sample: &[u8]) -> bool {
+    if memchr::memchr(0, sample).is_none() {
+        return false;
+    }
+    let start = &sample[..sample.len().min(SAMPLE / 8)];
+    let controls = start.iter().filter(|byte| is_odd_control(u16::from(**byte))).count();
+    let padding = start.windows(2).filter(|pair| *pair == [0, 0]).count();
+    (controls + padding + invalid_bytes(start)) * 50 > start.len()
+}
+
+/// UTF-16 with no byte order mark shows by its ASCII, where every other byte is NUL.
+fn unmarked_utf16(sample: &[u8]) -> Option<&'static Encoding> {
+    const FEWEST_UNITS: usize = 4;
+    memchr::memchr(0, sample)?;
+    let (pairs, _) = sample.as_chunks::<2>();
+    let is_text = |unit: fn([u8; 2]) -> u16| {
+        let units = || pairs.iter().map(|pair| unit(*pair));
+        pairs.len() >= FEWEST_UNITS
+            && units().all(|code| code != 0 && !is_odd_control(code))
+            && units().filter(|code| *code < 0x80).count() * 2 > pairs.len()
+    };
+    is_text(u16::from_le_bytes)
+        .then_some(UTF_16LE)
+        .or_else(|| is_text(u16::from_be_bytes).then_some(UTF_16BE))
+}
+
+fn utf32_order(sample: &[u8]) -> Option<fn([u8; 4]) -> u32> {
+    match sample.first_chunk()? {
+        [0xff, 0xfe, 0, 0] => Some(u32::from_le_bytes),
+        [0, 0, 0xfe, 0xff] => Some(u32::from_be_bytes),
+        _ => None,
+    }
+}
+
+fn has_cr_line_ends(sample: &[u8]) -> bool {
+    // A CR that ends the sample may be half of CR LF.
+    memchr::memchr(b'\n', sample).is_none() && memchr::memchr(b'\r', sample).is_some_and(|at| at < SAMPLE - 1)
+}
+
+struct CrAsLf(Stream);
+
+impl Read for CrAsLf {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.read(buffer)?;
+        for byte in &mut buffer[..len] {
+            *byte = if *byte == b'\r' { b'\n' } else { *byte };
+        }
+        Ok(len)
+    }
+}
+
+/// The one Unicode encoding that encoding_rs leaves out.
+struct Utf32 {
+    stream: Stream,
+    scalar: fn([u8; 4]) -> u32,
+    ready: Cursor<String>,
+}
+
+impl Read for Utf32 {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.ready.position() == self.ready.get_ref().len() as u64 {
+            let mut bytes = Vec::new();
+            self.stream.by_ref().take(SAMPLE as u64).read_to_end(&mut bytes)?;
+            let chars = bytes.chunks(4).map(|unit| char::from_u32((self.scalar)(unit.try_into().ok()?)));
+            self.ready = Cursor::new(chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect());
+        }
+        self.ready.read(buffer)
+    }
+}
+
+/// Chooses between UTF-8 and Windows-1252 at the first byte that is not ASCII, however late it comes.
+pub struct LegacyFallback {
+    stream: Stream,
+    is_undecided: bool,
+    pub guessed: Option<&'static str>,
+}
+
+impl LegacyFallback {
+    pub fn new(stream: Stream, may_be_legacy: bool) -> Self {
+        Self { stream, is_undecided: may_be_legacy, guessed: None }
+    }
+
+    fn decide(&mut self, start: &[u8]) -> io::Result<()> {
+        self.is_undecided = false;
+        let sample = fill_sample(start.to_vec(), &mut self.stream)?;
+        let is_legacy = is_legacy(&sample[..sample.len().min(SAMPLE)]);
+        let mut stream = rejoin(sample, std::mem::replace(&mut self.stream, Box::new(io::empty())));
+        if is_legacy {
+            stream = transcode(stream, WINDOWS_1252);
+            self.guessed = Some("Windows-1252 (Latin-1)");
+        }
+        self.stream = stream;
+        Ok(())
+    }
+}
+
+/// Legacy text is seldom valid UTF-8 by chance, so a few good characters outweigh many bad bytes.
+fn is_legacy(sample: &[u8]) -> bool {
+    let characters =
+        || sample.utf8_chunks().flat_map(|chunk| chunk.valid().bytes()).filter(|byte| *byte >= 0xC0);
+    str::from_utf8(sample).is_err() && invalid_bytes(sample) > characters().count() * 4
+}
+
+impl Read for LegacyFallback {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.stream.read(buffer)?;
+        let ascii = if self.is_undecided { Encoding::ascii_valid_up_to(&buffer[..len]) } else { len };
+        if ascii == len {
+            return Ok(len);
+        }
+        self.decide(&buffer[ascii..len])?;
+        if ascii > 0 { Ok(ascii) } else { self.stream.read(buffer) }
+    }
+}

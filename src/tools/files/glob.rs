@@ -1,0 +1,57 @@
+//! Globs: a name at any depth or, with a slash, a path from the root.
+
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::{Failure, failure};
+use crate::output::quote;
+
+/// Braces nest by recursion, so their number needs a bound.
+const LONGEST: usize = 4096;
+
+#[derive(Clone)]
+pub struct Glob {
+    matcher: GlobSet,
+    is_anchored: bool,
+    only_directories: bool,
+    /// How far below the root a match can be.
+    pub max_depth: Option<usize>,
+}
+
+impl Glob {
+    pub fn new(written: &str, root: &Path) -> Result<Self, Failure> {
+        if written.len() > LONGEST {
+            return Err(failure(format!("the glob is longer than {LONGEST} bytes")));
+        }
+        let pattern = written.trim_end_matches('/');
+        let is_anchored = pattern.contains('/');
+        let relative = from_root(pattern, root);
+        let invalid =
+            |error: globset::Error| failure(format!("invalid glob {}: {}", quote(written), error.kind()));
+        // A set reports a glob that is too large, where a single matcher would panic.
+        let glob = GlobBuilder::new(relative)
+            .literal_separator(true)
+            .empty_alternates(true)
+            .build()
+            .map_err(invalid)?;
+        Ok(Self {
+            matcher: GlobSetBuilder::new().add(glob).build().map_err(invalid)?,
+            is_anchored,
+            only_directories: pattern.len() < written.len(),
+            max_depth: (is_anchored && !relative.contains("**")).then(|| relative.split('/').count()),
+        })
+    }
+
+    /// `path` starts at the root.
+    pub fn matches(&self, path: &Path, is_directory: bool) -> bool {
+        let subject = if self.is_anchored { path } else { path.file_name().map_or(path, Path::new) };
+        (is_directory || !self.only_directories) && self.matcher.is_match(subject)
+    }
+}
+
+/// Drops a leading `./`, `/` or absolute path of the root.
+fn from_root<'a>(pattern: &'a str, root: &Path) -> &'a str {
+    let below_root = || Path::new(pattern).strip_prefix(std::path::absolute(root).ok()?).ok()?.to_str();
+    below_root().unwrap_or(pattern).trim_start_matches("./").trim_start_matches('/')
+}

@@ -1,0 +1,48 @@
+//! A search on a thread of its own, so that not even one slow match or stuck mount holds up the reply.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::{Failure, failure};
+
+/// What a search has found so far.
+pub struct Progress<T> {
+    found: Mutex<T>,
+    deadline: Instant,
+}
+
+impl<T> Progress<T> {
+    /// Not to be held across anything slow.
+    pub fn found(&self) -> MutexGuard<'_, T> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+}
+
+/// Gives what `search` found, and `limit` if that stopped it. A search should return once it is late.
+pub fn within<T: Clone + Send + 'static>(
+    limit: Duration,
+    found: T,
+    search: impl FnOnce(&Progress<T>) -> Result<(), Failure> + Send + 'static,
+) -> Result<(T, Option<Duration>), Failure> {
+    /// As for a main thread: patterns are compiled by recursion.
+    const STACK: usize = 8 << 20;
+    let progress = Arc::new(Progress { found: Mutex::new(found), deadline: Instant::now() + limit });
+    let (shared, (sender, receiver)) = (Arc::clone(&progress), mpsc::channel());
+    std::thread::Builder::new()
+        .stack_size(STACK)
+        .spawn(move || sender.send(search(&shared)))
+        .map_err(|error| failure(format!("cannot start the search: {}", crate::sys::reason(&error))))?;
+    match receiver.recv_timeout(limit) {
+        Ok(result) => result?,
+        Err(RecvTimeoutError::Timeout) => {}
+        Err(RecvTimeoutError::Disconnected) => return Err(failure("the search ended unexpectedly")),
+    }
+    let stopped_after = progress.is_late().then_some(limit);
+    let found = progress.found().clone();
+    Ok((found, stopped_after))
+}
