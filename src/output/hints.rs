@@ -50,6 +50,11 @@ impl Hints {
         }
     }
 
+    /// A person has a shell, whatever the agent has.
+    pub fn for_a_person(&self) -> Self {
+        if *self == Self::Mcp { Self::default() } else { self.clone() }
+    }
+
     /// A whole call of a session action. `rest` is its other arguments, for a shell and for MCP.
     pub fn session(&self, action: &str, name: &str, rest: [&str; 2]) -> String {
         match self {

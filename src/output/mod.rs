@@ -10,6 +10,7 @@ pub(crate) mod notes;
 mod outcome;
 mod reply;
 mod selection;
+pub(crate) mod session_notes;
 pub(crate) mod size;
 mod stream;
 #[cfg(test)]

@@ -1,0 +1,152 @@
+//! The wording of notes about a session.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::notes::count;
+use super::{Hints, quote};
+
+/// A session's name, and how its caller spells a call.
+pub struct SessionNotes<'a> {
+    pub name: &'a str,
+    pub hints: &'a Hints,
+}
+
+impl SessionNotes<'_> {
+    fn call(&self, action: &str) -> String {
+        let rest = match action {
+            "exec" => [" COMMAND", " command=\"...\""],
+            "send" => [" TEXT --key Enter", " text=\"...\" keys=[\"Enter\"]"],
+            _ => ["", ""],
+        };
+        self.hints.session(action, self.name, rest)
+    }
+
+    fn interrupt(&self) -> String {
+        self.hints.session("send", self.name, [" --key C-c", " keys=[\"C-c\"]"])
+    }
+
+    fn ways_on(&self) -> String {
+        format!(
+            "Wait: `{}`. Answer: `{}`. Interrupt: `{}`.",
+            self.call("wait"),
+            self.call("send"),
+            self.interrupt()
+        )
+    }
+
+    pub fn started(&self, is_shell: bool) -> String {
+        let next = if is_shell { format!("Run a command: `{}`.", self.call("exec")) } else { self.ways_on() };
+        format!("Started session {}. {next}", quote(self.name))
+    }
+
+    pub fn running(&self, elapsed: Duration) -> String {
+        format!("Still running after {}s. {}", elapsed.as_secs(), self.ways_on())
+    }
+
+    /// For a one-shot command that outlasted its MCP call.
+    pub fn job_running(&self, elapsed: Duration) -> String {
+        let (wait, stop) = (self.call("wait"), self.call("stop"));
+        format!("Still running after {}s. Wait: `{wait}`. End it: `{stop}`.", elapsed.as_secs())
+    }
+
+    pub fn waiting(&self, password: bool) -> String {
+        let (answer, interrupt) = (self.call("send"), self.interrupt());
+        if password {
+            let attach = self.hints.for_a_person().session("attach", self.name, ["", ""]);
+            format!(
+                "Waiting for a password. A person can type it: `{attach}`. Answer: `{answer}`. Interrupt: `{interrupt}`."
+            )
+        } else {
+            format!("Waiting for input. Answer: `{answer}`. Interrupt: `{interrupt}`.")
+        }
+    }
+
+    pub fn full_screen(&self) -> String {
+        format!("A full-screen program is running. See it: `{}`.", self.call("screen"))
+    }
+
+    pub fn busy(&self) -> String {
+        format!(
+            "a command is still running in session {}, so nothing was run. {}",
+            quote(self.name),
+            self.ways_on()
+        )
+    }
+
+    pub fn not_a_shell(&self) -> String {
+        format!(
+            "session {} runs a program, not a shell. Type to it: `{}`",
+            quote(self.name),
+            self.call("send")
+        )
+    }
+
+    pub fn has_ended(&self, is_shell: bool) -> String {
+        let (what, next) =
+            if is_shell { ("shell", self.call("exec")) } else { ("program", self.call("wait")) };
+        format!(
+            "the {what} of session {} has ended. Use `{next}` or `{}`",
+            quote(self.name),
+            self.call("stop")
+        )
+    }
+
+    pub fn exists(&self) -> String {
+        format!("session {} exists already. Use it, or end it: `{}`", quote(self.name), self.call("stop"))
+    }
+
+    pub fn unknown(&self, was_lost: bool) -> String {
+        let why = if was_lost { format!(" {DAEMON_LOST}") } else { String::new() };
+        format!("there is no session {}.{why} Start one: `{}`", quote(self.name), self.call("start"))
+    }
+
+    pub fn stopped(&self) -> String {
+        format!("Stopped session {}, and all its processes.", quote(self.name))
+    }
+}
+
+pub const DAEMON_LOST: &str =
+    "The last daemon was stopped or killed, and its sessions are gone; spill files remain.";
+pub const NO_SESSIONS: &str = "No sessions.";
+pub const PATTERN_NOT_FOUND: &str = "The pattern has not appeared.";
+
+pub fn idle(last_status: Option<u8>) -> String {
+    let last = last_status
+        .map(|status| format!(" The last command ended with status {status}."))
+        .unwrap_or_default();
+    format!("Nothing is running.{last}")
+}
+
+pub fn program_ended(is_shell: bool, status: u8) -> String {
+    if is_shell {
+        format!("The shell itself ended, with status {status}. The next command gets a new one.")
+    } else {
+        format!("The program ended with status {status}.")
+    }
+}
+
+pub fn new_shell(directory: &Path) -> String {
+    format!(
+        "This is a new shell, in {}: the last one's directory, variables, functions and jobs are lost.",
+        quote(directory)
+    )
+}
+
+pub fn unreported_status(status: u8) -> String {
+    format!("The command before this one ended with status {status}.")
+}
+
+pub fn unread_output(lines: u64, saved: Result<&Path, &str>) -> String {
+    let unread = format!("Output from before this command was still unread ({})", count(lines, "line"));
+    match saved {
+        Ok(path) => format!("{unread}: {}", path.display()),
+        Err(reason) => format!("{unread}, and is lost: {reason}"),
+    }
+}
+
+pub fn screen(size: impl std::fmt::Display, (row, column): (usize, usize)) -> String {
+    format!("Screen {size}, cursor at row {row}, column {column}.")
+}
+
+pub const STOPPED: &str = "The session was stopped.";

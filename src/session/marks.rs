@@ -1,0 +1,122 @@
+//! How a session's bash says where a command begins and ends, and how that is read from its output.
+
+use bytes::{Buf, Bytes, BytesMut};
+
+/// No start-up files, no line editor to redraw anything, and no history.
+pub const BASH_ARGUMENTS: [&str; 6] = ["--norc", "--noprofile", "--noediting", "+o", "history", "-i"];
+
+/// The longest mark after its prefix: `E255` and the bell.
+const LONGEST_BODY: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Output(Bytes),
+    /// A command from `exec` starts.
+    Begin,
+    /// A command that was typed starts, or needs another line.
+    Typed,
+    /// The shell is back at its prompt, with this status.
+    End(u8),
+}
+
+/// Splits a terminal's output at the marks of one shell. The marks hold a random number, so no
+/// output has one by chance.
+#[derive(Debug)]
+pub struct Marks {
+    prefix: String,
+    unread: BytesMut,
+}
+
+impl Marks {
+    pub fn new(nonce: u64) -> Self {
+        Self { prefix: format!("\x1b]7770;{nonce:016x};"), unread: BytesMut::new() }
+    }
+
+    /// The script that sets a new shell up.
+    pub fn hook(&self) -> String {
+        include_str!("hook.bash").replace("@MARK@", &self.prefix[1..])
+    }
+
+    /// The line that makes a new shell read the hook at `path`.
+    pub fn line_to_set_up(path: &str) -> String {
+        format!(". {path}; __tailcap_arm\n")
+    }
+
+    /// The line that runs the command in the file at `path`. The command itself is never typed, since
+    /// a terminal would cut a long one short. `&& :` keeps a status from tripping `set -e`, and under
+    /// `set -x` the trace of our own part is thrown away.
+    pub fn line_to_run(path: &str) -> String {
+        let run = format!("__tailcap_begin && :; \\builtin . {path}");
+        let traced = format!("{{ {run} 2>&253 253>&-; }} 253>&2 2>/dev/null");
+        format!("case $- in *x*) {traced};; *) {run};; esac; {{ __tailcap_arm && :; }} 2>/dev/null\n")
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.unread.extend_from_slice(bytes);
+    }
+
+    /// The next piece. What may be the start of a mark is held back until more comes.
+    pub fn next_piece(&mut self) -> Option<Piece> {
+        let prefix = self.prefix.as_bytes();
+        let output_len = memchr::memmem::find(&self.unread, prefix).unwrap_or_else(|| {
+            let held = (1..prefix.len()).rev().find(|len| self.unread.ends_with(&prefix[..*len]));
+            self.unread.len() - held.unwrap_or(0)
+        });
+        if output_len > 0 {
+            return Some(Piece::Output(self.unread.split_to(output_len).freeze()));
+        }
+        let Some(rest) = self.unread.get(prefix.len()..) else {
+            if self.unread.is_empty() {
+                // An idle session keeps no buffer.
+                self.unread = BytesMut::new();
+            }
+            return None;
+        };
+        let bell = rest.iter().take(LONGEST_BODY).position(|byte| *byte == 7);
+        let mark = match bell.map(|bell| &rest[..bell]) {
+            None if rest.len() < LONGEST_BODY => return None,
+            Some(b"B") => Some(Piece::Begin),
+            Some(b"T") => Some(Piece::Typed),
+            Some([b'E', status @ ..]) => {
+                str::from_utf8(status).ok().and_then(|status| status.parse().ok()).map(Piece::End)
+            }
+            _ => None,
+        };
+        let Some((mark, bell)) = mark.zip(bell) else {
+            return Some(Piece::Output(self.unread.split_to(prefix.len()).freeze()));
+        };
+        self.unread.advance(prefix.len() + bell + 1);
+        Some(mark)
+    }
+
+    /// What was held back, once nothing more will come.
+    pub fn take_rest(&mut self) -> Bytes {
+        self.unread.split().freeze()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_are_found_wherever_reads_are_split() {
+        let prefix = Marks::new(7).prefix;
+        let foreign = Marks::new(8).prefix;
+        let stream = format!("a{prefix}B\x07b\x1b[m{foreign}E1\x07{prefix}E255\x07{prefix}E9999\x07c\x1b");
+        for size in 1..stream.len() {
+            let (mut marks, mut seen) = (Marks::new(7), String::new());
+            for chunk in stream.as_bytes().chunks(size) {
+                marks.push(chunk);
+                while let Some(piece) = marks.next_piece() {
+                    match piece {
+                        Piece::Output(bytes) => seen += str::from_utf8(&bytes).unwrap(),
+                        mark => seen += &format!("<{mark:?}>"),
+                    }
+                }
+            }
+            assert_eq!(seen, format!("a<Begin>b\x1b[m{foreign}E1\x07<End(255)>{prefix}E9999\x07c"));
+            assert_eq!(marks.take_rest(), "\x1b");
+        }
+    }
+}
