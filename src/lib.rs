@@ -17,8 +17,10 @@
 //!
 //! `examples/embed.rs` runs a command and spills to a file.
 
+mod daemon;
 mod front;
 mod output;
+mod session;
 mod sys;
 mod term;
 mod tools;

@@ -7,7 +7,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::config::keys::group::{JSON, ROUTE, RUN, SPILL};
 use super::config::{Flags, Tool};
 use super::flags::Options;
-use super::{clean, deliver, describe, doctor, file_tools, one_shot, print, sandbox, setup, stats};
+use super::{
+    clean, daemon_command, deliver, describe, doctor, file_tools, mcp, one_shot, print, sandbox, sessions,
+    setup, stats,
+};
 use crate::output::status;
 use crate::tools::{self, Failure};
 
@@ -55,6 +58,13 @@ enum Action {
     Grep(file_tools::GrepArguments),
     /// List the files that match a glob
     Find(file_tools::FindArguments),
+    /// Drive a shell or a program that lasts between calls
+    #[command(subcommand)]
+    Session(sessions::Action),
+    /// Hold sessions and serve a socket, in the foreground
+    Daemon(daemon_command::Arguments),
+    /// Serve the tools over MCP on standard input and output
+    Mcp(mcp::Arguments),
     /// Start, list and stop systemd sandboxes
     Sandbox(sandbox::Arguments),
     /// Print a paragraph on the limits in force, for an agent's prompt
@@ -121,6 +131,9 @@ fn dispatch(action: Action, leading: Flags) -> Result<u8, Failure> {
         Action::Read(arguments) => arguments.run(leading),
         Action::Grep(arguments) => arguments.run(leading),
         Action::Find(arguments) => arguments.run(leading),
+        Action::Session(action) => sessions::run(action, leading),
+        Action::Daemon(arguments) => daemon_command::in_foreground(arguments, leading).map(|()| 0),
+        Action::Mcp(arguments) => mcp::serve(arguments, leading).map(|()| 0),
         Action::Sandbox(arguments) => sandbox::run(arguments, leading),
         Action::Describe(options) => {
             print::document(&describe::paragraph(&options.config(leading)?)).map(|()| 0)

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::config::keys::group::{COUNT, JSON, LIMITS, ROUTE};
-use super::config::{Flags, Settings, Tool, values};
-use super::deliver;
+use super::config::{Flags, Route, Settings, Tool, values};
 use super::flags::Options;
+use super::{deliver, remote};
 use crate::tools::file_request::{FileRequest, FindRequest, GrepRequest, ReadRequest};
 use crate::tools::os_text::OsText;
 use crate::tools::{Failure, files};
@@ -100,5 +100,9 @@ impl FindArguments {
 }
 
 fn serve(request: FileRequest, tool: Tool, settings: &Settings) -> Result<u8, Failure> {
-    deliver(&files::run(&request, settings.limits())?, tool, settings)
+    let reply = match settings.route {
+        Route::Local => files::run(&request, settings.limits()),
+        _ => remote::file_tool(request, settings),
+    };
+    deliver(&reply?, tool, settings)
 }

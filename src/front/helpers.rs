@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use super::daemon_command;
+use crate::daemon::{keeper, worker};
 use crate::sys::helper::Helper;
 use crate::sys::sweep;
 use crate::tools::Failure;
@@ -18,7 +20,9 @@ pub fn run(helper: Helper, arguments: &[OsString]) -> Result<u8, Failure> {
             let spared = arguments.get(1).map(Path::new);
             sweep::sweep(&orders(arguments)?, spared, None).map_err(Failure::cannot("sweep"))?;
         }
-        _ => {}
+        Helper::Worker => worker::serve(&orders(arguments)?).map_err(Failure::cannot("serve the request"))?,
+        Helper::Keeper => keeper::keep(&orders(arguments)?).map_err(Failure::cannot("keep the session"))?,
+        Helper::Daemon => daemon_command::on_demand(arguments.first().map_or(Path::new(""), Path::new))?,
     }
     Ok(0)
 }

@@ -1,8 +1,11 @@
 //! The ways in: the bash-style entry, the subcommands and MCP, with their configuration.
 
+mod attach;
 mod clean;
 mod cli;
 pub mod config;
+mod connect;
+mod daemon_command;
 mod describe;
 mod directories;
 mod doctor;
@@ -11,13 +14,16 @@ mod flags;
 mod helpers;
 mod hosts;
 pub mod invocation;
+mod mcp;
 mod one_shot;
 mod print;
 mod probes;
+mod progress;
+mod remote;
 mod sandbox;
+mod sessions;
 mod setup;
 mod stats;
-mod watch;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -33,8 +39,9 @@ use crate::tools::Failure;
 /// The `tailcap` program.
 pub fn main() -> ExitCode {
     ExitCode::from(run(std::env::args_os().collect()).unwrap_or_else(|failure| {
-        print::error(&failure.message);
-        failure.status
+        let status = failure.status;
+        print::error(failure);
+        status
     }))
 }
 

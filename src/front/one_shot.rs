@@ -3,37 +3,43 @@
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
-use nix::sys::signal::Signal;
-
-use super::config::{Config, Route, Settings, Tool, Via};
+use super::config::{Config, Key, Route, Settings, Tool, Via};
 use super::invocation::{Invocation, Kind};
-use super::watch::Watch;
-use super::{deliver, probes};
+use super::progress::Progress;
+use super::{deliver, print, probes, remote};
+use crate::daemon::protocol::Run;
 use crate::tools::Failure;
+use crate::tools::os_text::OsText;
 use crate::tools::run::{self, Job, environment};
 
-/// A TERM this long after the first is a second request, not the same one by another path.
-const INSISTING_AFTER: Duration = Duration::from_secs(1);
+fn as_texts(arguments: &[OsString]) -> Option<Vec<OsText>> {
+    Some(arguments.iter().map(OsText::of).collect())
+}
 
 /// A bash-style command line.
 pub fn as_shell(invocation: Invocation) -> Result<u8, Failure> {
     let Invocation { kind, flags, rest, as_shell } = invocation;
     // Options of ours ask for a reply even in a nested call: a timeout must not be ignored.
-    let is_nested = environment::is_nested() && flags.iter().all(|(setting, _)| setting.flag == "shell");
+    let is_nested = environment::is_nested() && flags.iter().all(|(setting, _)| setting.key == Key::Shell);
     let settings = Config::load(flags)?.settings(Tool::Bash, Via::Shell);
-    let wants_reply = match kind {
-        Kind::Command { script } => {
+    let wants_reply = match (&settings.route, kind) {
+        (Route::Local, Kind::Command { script }) => {
             let is_probe =
                 as_shell && rest.get(script).is_some_and(|script| probes::is_parsed_by_host(&rest, script));
             !is_nested && !is_probe
         }
-        _ => false,
+        (Route::Local, _) => false,
+        (_, Kind::Command { .. }) => {
+            return remote::run(Run { shell_args: as_texts(&rest), ..Run::default() }, &settings);
+        }
+        (route, _) => {
+            return Err(Failure::own(format!(
+                "a shell without -c, or with -i, would run outside{}, so nothing was run; use -c or a session",
+                route.as_flag()
+            )));
+        }
     };
-    if settings.route != Route::Local {
-        return Err(Failure::own("ROUTE"));
-    }
     let mut command = run::shell_command(&settings.shell)?;
     command.args(&rest);
     if wants_reply {
@@ -45,25 +51,25 @@ pub fn as_shell(invocation: Invocation) -> Result<u8, Failure> {
 
 /// `tailcap run`.
 pub fn program(argv: &[OsString], settings: &Settings) -> Result<u8, Failure> {
-    run_here(run::program_command(argv)?, settings)
+    match settings.route {
+        Route::Local => run_here(run::program_command(argv)?, settings),
+        _ => remote::run(Run { argv: as_texts(argv), ..Run::default() }, settings),
+    }
 }
 
 fn run_here(command: Command, settings: &Settings) -> Result<u8, Failure> {
     let mut job = Job::start(command, settings.run.clone())?;
-    let mut watch = Watch::new(settings);
-    let mut first_term = None;
+    let mut progress = Progress::new(settings);
     while !job.is_over() {
-        for received in job.advance(&[], Some(job.started + watch.next_update())) {
-            job.pass_on(received);
-            if received.signal == Signal::SIGTERM {
-                watch.expect_kill(job.elapsed());
-                if first_term.get_or_insert_with(Instant::now).elapsed() > INSISTING_AFTER {
-                    job.end();
-                }
-            }
+        if let Some(notice) = job.take_notice() {
+            progress.erase();
+            print::notice(&notice, settings.json);
         }
-        watch.update(&mut job);
+        progress.update(|| Some(job.capture.totals()));
+        for received in job.advance(&[], progress.next_update) {
+            job.pass_on(received);
+        }
     }
-    watch.erase_progress();
+    progress.erase();
     deliver(&job.finish(), Tool::Bash, settings)
 }

@@ -6,11 +6,8 @@ use std::os::fd::AsFd;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags};
 
-use crate::output::{Reply, shorten};
+use crate::output::Reply;
 use crate::tools::Failure;
-
-/// An error may quote what the user gave, which can be any length.
-const LONGEST_ERROR: usize = 2000;
 
 pub fn reply(reply: &Reply, json: bool) -> Result<(), Failure> {
     if json { as_json(reply) } else { document(&reply.to_string()) }
@@ -45,9 +42,16 @@ pub fn write_all(mut bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-pub fn error(message: &str) {
-    let message = shorten(message.trim_end(), LONGEST_ERROR).replace(['\0', '\x1b'], "\u{FFFD}");
-    to_stderr(&format!("tailcap: {message}\n"));
+/// A line ahead of the reply. JSON is one object and nothing else.
+pub fn notice(notice: &Reply, json: bool) {
+    if !json {
+        // If nobody reads, printing the reply will say so.
+        let _ = reply(notice, false);
+    }
+}
+
+pub fn error(failure: Failure) {
+    to_stderr(&format!("tailcap: {}\n", failure.bounded()));
 }
 
 pub fn to_stderr(text: &str) {

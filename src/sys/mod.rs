@@ -14,12 +14,14 @@ pub mod sweep;
 pub mod tree;
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollTimeout};
+use tokio::io::unix::AsyncFd;
 
 /// An error as the C library words it, without Rust's `(os error 2)`.
 pub fn reason(error: &io::Error) -> String {
@@ -49,4 +51,24 @@ pub fn is_ready(fd: &PollFd) -> bool {
 pub fn random() -> u64 {
     use std::hash::BuildHasher;
     std::hash::RandomState::new().hash_one(std::process::id())
+}
+
+/// A file with no name, which vanishes with its last descriptor.
+pub fn memory_file() -> io::Result<std::fs::File> {
+    Ok(nix::sys::memfd::memfd_create("tailcap", nix::sys::memfd::MFdFlags::MFD_CLOEXEC)?.into())
+}
+
+/// Neither connecting nor any later write waits longer than `patience` for a daemon that is stuck.
+pub fn connect_within(path: &std::path::Path, patience: std::time::Duration) -> io::Result<UnixStream> {
+    use nix::sys::socket::{AddressFamily, SockFlag, SockType, UnixAddr, connect, socket};
+    let stream =
+        UnixStream::from(socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?);
+    stream.set_write_timeout(Some(patience))?;
+    connect(stream.as_raw_fd(), &UnixAddr::new(path)?)?;
+    Ok(stream)
+}
+
+pub fn watch_in_runtime(file: std::fs::File) -> io::Result<AsyncFd<std::fs::File>> {
+    // SAFETY: a `File` owns one open descriptor for all its life, and no caller swaps the file.
+    Ok(unsafe { AsyncFd::register(file) }?)
 }

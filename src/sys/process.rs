@@ -1,6 +1,8 @@
 //! This process as a parent: adopting orphans, reaping, and what children inherit.
 
 use std::io;
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -77,11 +79,10 @@ pub fn close_inherited_descriptors() {
     }
 }
 
-/// Only for a process with one thread: the mask can be read only by setting it.
-pub fn current_umask() -> u32 {
-    let mask = umask(Mode::from_bits_truncate(0o077));
-    umask(mask);
-    mask.bits()
+/// Read from /proc, since the system call can only swap it, which other threads would feel.
+pub fn current_umask() -> Option<u32> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
 }
 
 pub fn set_umask(mask: u32) {
@@ -111,4 +112,10 @@ pub fn sacrifice_first(command: &mut Command) {
     };
     // SAFETY: the closure makes three system calls and neither allocates nor locks.
     unsafe { command.pre_exec(volunteer) };
+}
+
+/// The listening socket that systemd passed to this very process. Call it once.
+pub fn activated_socket() -> io::Result<Option<UnixListener>> {
+    // SAFETY: LISTEN_PID names us, so the descriptor is open, and nothing else here owns it.
+    Ok(sd_notify::listen_fds()?.next().map(|fd| unsafe { UnixListener::from_raw_fd(fd) }))
 }

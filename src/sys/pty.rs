@@ -55,6 +55,11 @@ pub fn open_slave(path: &Path) -> io::Result<File> {
     File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(path)
 }
 
+/// Throws away what has been typed and not read, a half-typed line included.
+pub fn discard_input(slave: &Path) -> io::Result<()> {
+    Ok(termios::tcflush(open_slave(slave)?, termios::FlushArg::TCIFLUSH)?)
+}
+
 fn change_modes(terminal: impl AsFd, change: impl FnOnce(&mut Termios)) -> io::Result<()> {
     let mut modes = termios::tcgetattr(&terminal)?;
     change(&mut modes);

@@ -17,7 +17,7 @@ const SUFFIX: &str = ".log";
 const FREE_SPACE_FLOOR: u64 = 512 << 20;
 
 /// Free space is looked at again after this many bytes, since others write too.
-const SPACE_91f2774f_INTERVAL: u64 = 16 << 20;
+const SPACE_CHECK_INTERVAL: u64 = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -66,13 +66,22 @@ pub fn is_our_name(name: &OsStr) -> bool {
         .is_some_and(|random| *file_name(random) == *name)
 }
 
+/// Private, unless the directory is ours and set up for its group to read, as a sandbox under an
+/// account of its own has it for its user.
+fn file_mode(dir: &Path) -> u32 {
+    let is_shared = |dir: std::fs::Metadata| {
+        dir.mode() & 0o7777 == 0o2750 && dir.uid() == nix::unistd::geteuid().as_raw()
+    };
+    if dir.metadata().is_ok_and(is_shared) { 0o640 } else { 0o600 }
+}
+
 /// A new file, locked for as long as it is open so that no clean-up takes it.
 pub fn create(dir: &Path) -> Result<(File, PathBuf), String> {
     let attempt = || -> io::Result<_> {
         let name = file_name(super::random() as u32);
         let (file, path) = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(dir)?.keep()?;
         // A file system without modes or locks can still hold the output.
-        let _ = file.set_permissions(Permissions::from_mode(0o600));
+        let _ = file.set_permissions(Permissions::from_mode(file_mode(dir)));
         let _ = file.try_lock_shared();
         Ok((file, path))
     };
@@ -137,7 +146,7 @@ impl SpillFile {
     /// The length up to which the file may grow for now, or why it may not grow.
     fn allowance(&self) -> Result<u64, String> {
         let mut bounds = vec![
-            (self.len + SPACE_91f2774f_INTERVAL, String::new()),
+            (self.len + SPACE_CHECK_INTERVAL, String::new()),
             (self.config.max_bytes, format!("{} spill limit", size::exact(self.config.max_bytes))),
             (super::process::file_size_limit(), "file size limit, ulimit -f".to_owned()),
         ];

@@ -114,6 +114,14 @@ impl Tree {
         Ending { kill_from: Instant::now() + GRACE }
     }
 
+    /// Asks only our own children to end, and leaves it to them to end the rest within `grace`.
+    pub fn end_children_first(&self, signal: Signal, grace: Duration) -> Ending {
+        for child in self.members().iter().filter(|process| process.parent == Pid::this()) {
+            let _ = kill(child.pid, signal).and_then(|()| kill(child.pid, Signal::SIGCONT));
+        }
+        Ending { kill_from: Instant::now() + grace }
+    }
+
     /// Ends every member and waits, reaping, until none is left.
     pub fn end_and_wait(&self, signals: &[Signal]) {
         let ending = self.end(signals);

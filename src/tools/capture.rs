@@ -63,24 +63,26 @@ impl Capture {
         &self.shaping
     }
 
-    pub fn feed(&mut self, bytes: &[u8]) {
+    /// `observe` sees the text as it becomes final.
+    pub fn feed(&mut self, bytes: &[u8], observe: impl FnMut(&[u8])) {
+        let mut keep = keeper(&mut self.accumulator, observe);
         match &mut self.transcript {
-            Some(transcript) => transcript.feed(bytes, &mut |text| self.accumulator.push(text)),
-            None => self.accumulator.push(bytes),
+            Some(transcript) => transcript.feed(bytes, &mut keep),
+            None => keep(bytes),
         }
     }
 
     /// Takes the text that could still be redrawn as it now stands. The stream goes on.
-    pub fn flush(&mut self) {
+    pub fn flush(&mut self, observe: impl FnMut(&[u8])) {
         if let Some(transcript) = &mut self.transcript {
-            transcript.flush(&mut |text| self.accumulator.push(text));
+            transcript.flush(&mut keeper(&mut self.accumulator, observe));
         }
     }
 
     /// Marks the end of the stream, or of one command in it.
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, observe: impl FnMut(&[u8])) {
         if let Some(transcript) = &mut self.transcript {
-            transcript.finish(&mut |text| self.accumulator.push(text));
+            transcript.finish(&mut keeper(&mut self.accumulator, observe));
         }
     }
 
@@ -100,7 +102,12 @@ impl Capture {
         )
     }
 
-    fn pending(&self) -> Vec<u8> {
+    pub fn is_empty(&self) -> bool {
+        self.accumulator.total_bytes() == 0 && self.pending().is_empty()
+    }
+
+    /// The text that could still be redrawn.
+    pub fn pending(&self) -> Vec<u8> {
         self.transcript.as_ref().map(Transcript::pending).unwrap_or_default()
     }
 
@@ -130,12 +137,15 @@ impl Capture {
         context
             .notes
             .extend(losses.iter().filter(|(happened, _)| *happened).map(|(_, note)| (*note).to_owned()));
-        let reply = self.accumulator.reply_with(&shaping.limits, &context, &[]);
+        // No more can be shown than was held.
+        let max_bytes = shaping.limits.max_bytes.min(self.shaping.limits.max_bytes);
+        let limits = Limits { max_bytes, ..shaping.limits.clone() };
+        let reply = self.accumulator.reply_with(&limits, &context, &[]);
         if failure.is_none() || !shaping.error_notes || !reply.is_truncated() {
             return reply;
         }
-        let causes = self.find_causes(&shaping.limits);
-        self.accumulator.reply_with(&shaping.limits, &context, &causes)
+        let causes = self.find_causes(&limits);
+        self.accumulator.reply_with(&limits, &context, &causes)
     }
 
     /// Forgets what has been replied, so that the next reply holds only what is new.
@@ -172,3 +182,13 @@ fn new_accumulator(shaping: &Shaping) -> Accumulator<SpillFile> {
     Accumulator::new(shaping.limits.clone(), SpillFile::new(shaping.spill.clone()))
         .keeping_escapes(shaping.raw)
 }
+
+fn keeper(accumulator: &mut Accumulator<SpillFile>, mut observe: impl FnMut(&[u8])) -> impl FnMut(&[u8]) {
+    move |text| {
+        observe(text);
+        accumulator.push(text);
+    }
+}
+
+/// For a caller that observes nothing.
+pub fn unobserved(_: &[u8]) {}

@@ -8,7 +8,7 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags};
 
 use super::Failure;
-use super::capture::{Capture, Shaping};
+use super::capture::{Capture, Shaping, unobserved};
 use crate::output::{Context, Exit, Outcome, Reply, notes};
 use crate::sys;
 use crate::sys::channel::{READ_SIZE, widen_pipe};
@@ -30,7 +30,7 @@ pub fn filter(shaping: &Shaping, size: Size, timeout: Option<Duration>) -> Resul
         if has_input {
             match nix::unistd::read(&stdin, &mut buffer) {
                 Ok(0) => break (Outcome::exited(Exit::Code(0)), None),
-                Ok(read) => capture.feed(&buffer[..read]),
+                Ok(read) => capture.feed(&buffer[..read], unobserved),
                 Err(Errno::EINTR | Errno::EAGAIN) => {}
                 Err(error) if capture.totals().1 == 0 => {
                     return Err(Failure::cannot("read standard input")(error));
@@ -49,7 +49,7 @@ pub fn filter(shaping: &Shaping, size: Size, timeout: Option<Duration>) -> Resul
             break (Outcome::timed_out(), Some(format!("timed out after {}", notes::seconds(timeout))));
         }
     };
-    capture.finish();
+    capture.finish(unobserved);
     let notes = interruption.iter().map(|why| notes::stopped_reading(why)).collect();
     Ok(capture.reply(shaping, Context { outcome: outcome.after(started.elapsed()), notes }))
 }

@@ -29,6 +29,13 @@ impl Failure {
         move |error| Self::own(format!("cannot {action}: {}", crate::sys::reason(&error.into())))
     }
 
+    /// A message may quote what the user gave, which can be any length.
+    pub fn bounded(self) -> Self {
+        const LONGEST: usize = 1900;
+        let message = self.message.trim_end().replace(['\0', '\x1b'], "\u{FFFD}");
+        Self { message: crate::output::shorten(&message, LONGEST), ..self }
+    }
+
     pub fn with_status(self, status: u8) -> Self {
         Self { status, ..self }
     }

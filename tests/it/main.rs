@@ -1,11 +1,15 @@
 //! The real binary, with real shells, PTYs and sockets.
 
+mod attach;
 mod awkward_bytes;
+mod daemon;
 mod files;
 mod like_bash;
 mod limits;
+mod mcp;
 mod one_shot;
 mod sandbox;
+mod sessions;
 mod setup;
 mod spill_files;
 mod support;

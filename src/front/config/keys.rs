@@ -41,6 +41,7 @@ pub mod group {
     pub const ROUTE: u8 = 1 << 4;
     pub const COUNT: u8 = 1 << 5;
     pub const JSON: u8 = 1 << 6;
+    pub const TERMINAL: u8 = 1 << 7;
     /// What a command that is run for its output takes.
     pub const RUN: u8 = !COUNT;
 }
@@ -90,7 +91,7 @@ const fn switch(key: Key, flag: &'static str, group: u8, help: &'static str) -> 
     Setting { key, flag, value_name: None, group, help }
 }
 
-use group::{COMMAND, COUNT, JSON, LIMITS, OUTPUT, ROUTE, SPILL};
+use group::{COMMAND, COUNT, JSON, LIMITS, OUTPUT, ROUTE, SPILL, TERMINAL};
 
 #[rustfmt::skip]
 pub static SETTINGS: [Setting; 22] = [
@@ -103,8 +104,8 @@ pub static SETTINGS: [Setting; 22] = [
     valued(Key::ReplyMaxLines, "reply-max-lines", "N", LIMITS, "Cap on the whole reply's lines [default: the host's]"),
     valued(Key::Timeout, "timeout", "SECS", COMMAND, "Then TERM to the whole process tree, and KILL 2 seconds later"),
     switch(Key::Pipe, "pipe", COMMAND, "Give the command a pipe in place of a PTY"),
-    valued(Key::Shell, "shell", "PATH", COMMAND, "The real shell [default: bash]"),
-    valued(Key::Size, "size", "COLSxROWS", COMMAND, "The terminal's size [default: 120x40]"),
+    valued(Key::Shell, "shell", "PATH", TERMINAL, "The real shell [default: bash]"),
+    valued(Key::Size, "size", "COLSxROWS", TERMINAL, "The terminal's size [default: 120x40]"),
     switch(Key::Raw, "raw", OUTPUT, "No terminal clean-up: keep the output byte for byte"),
     switch(Key::Json, "json", JSON, "Print one JSON object in place of the text"),
     switch(Key::ErrorNotes, "error-notes", OUTPUT, "Point at errors in the hidden output of a failed command [default: true]"),

@@ -154,6 +154,7 @@ fn fit_to_caller(settings: &mut Settings, via: Via, routed_by_flag: bool) {
     }
     match via {
         Via::Shell => {
+            settings.run.notices = settings.host.is_some() && !settings.json;
             caps.extend(environment::outer_caps().into_iter().flatten());
             let route = if routed_by_flag { settings.route.as_flag() } else { String::new() };
             shaping.limits.hints = Hints::Shell { program: quote(crate::sys::program::own_name()), route };

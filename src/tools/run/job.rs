@@ -9,6 +9,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::keyboard::KeyboardWatch;
+use super::notices::Notices;
 use super::{RunOptions, drainer, environment, start_failure};
 use crate::output::{Context, Exit, Outcome, Reply, State, notes};
 use crate::sys::channel::{Channel, READ_SIZE, Stop, read_available};
@@ -17,13 +18,16 @@ use crate::sys::tree::{self, Ending, Tree};
 use crate::sys::{self, process};
 use crate::term::Newline;
 use crate::tools::Failure;
-use crate::tools::capture::Capture;
+use crate::tools::capture::{Capture, unobserved};
 
 /// After the command's exit, background writers get this long to print something more...
 const IDLE_GRACE: Duration = Duration::from_millis(200);
 
 /// ...and this long in all.
 const GRACE_CEILING: Duration = Duration::from_millis(600);
+
+/// A TERM this long after the first is a second request, not the same one by another path.
+const INSISTING_AFTER: Duration = Duration::from_secs(1);
 
 pub struct Job {
     options: RunOptions,
@@ -34,12 +38,14 @@ pub struct Job {
     signals: Signals,
     tree: Tree,
     child: Pid,
-    pub started: Instant,
+    started: Instant,
     last_output: Instant,
     exit: Option<(Exit, Instant)>,
     ending: Option<Ending>,
     timed_out: bool,
+    first_term: Option<Instant>,
     keyboard: KeyboardWatch,
+    notices: Notices,
     notes: Vec<String>,
 }
 
@@ -60,6 +66,8 @@ impl Job {
         let child = command.spawn().map_err(|error| start_failure(&command, &error))?;
         Ok(Self {
             capture: Capture::new(options.shaping.clone(), options.size, Newline::Bare),
+            notices: Notices::new(options.notices, &options.shaping.limits),
+            first_term: None,
             options,
             channel: Some(channel),
             buffer: vec![0; READ_SIZE],
@@ -76,7 +84,7 @@ impl Job {
         })
     }
 
-    pub fn elapsed(&self) -> Duration {
+    fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }
 
@@ -87,7 +95,13 @@ impl Job {
         let ours = ours.into_iter().flatten().map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         let mut fds: Vec<_> =
             ours.chain(others.iter().map(|fd| PollFd::new(fd.as_fd(), fd.events()))).collect();
-        sys::wait(&mut fds, [until, Some(self.next_timer())].into_iter().flatten().min());
+        sys::wait(
+            &mut fds,
+            [until, Some(self.next_timer()), self.notices.next_due().map(|due| self.started + due)]
+                .into_iter()
+                .flatten()
+                .min(),
+        );
         let mut received = if sys::is_ready(&fds[0]) { self.signals.take() } else { Vec::new() };
         if !received.is_empty() {
             self.reap();
@@ -134,7 +148,7 @@ impl Job {
         let Some(channel) = &self.channel else { return Stop::Closed };
         let (bytes, stop) = read_available(&channel.reader, &mut self.buffer);
         if !bytes.is_empty() {
-            self.capture.feed(bytes);
+            self.capture.feed(bytes, unobserved);
             self.last_output = Instant::now();
         }
         if stop == Stop::Closed {
@@ -175,6 +189,13 @@ impl Job {
         if is_stopping {
             self.add_note(notes::passed_on(signal.as_str()));
         }
+        if signal == Signal::SIGTERM {
+            // A KILL may follow a TERM that the command ignores.
+            self.notices.name_log_by(self.elapsed() + INSISTING_AFTER);
+            if self.first_term.get_or_insert_with(Instant::now).elapsed() > INSISTING_AFTER {
+                self.end();
+            }
+        }
     }
 
     /// Starts to end the whole tree: TERM, and KILL after a grace.
@@ -190,14 +211,14 @@ impl Job {
         }
     }
 
-    /// Counts a notice that has gone out ahead of the reply against the reply's caps.
-    pub fn spend(&mut self, notice: &Reply) {
-        self.options.shaping.limits.spend(notice.notes().len(), notice.to_string().len());
+    /// A line to send ahead of the reply, if one is due. Call it before each [`Job::advance`].
+    pub fn take_notice(&mut self) -> Option<Reply> {
+        self.notices.take(self.elapsed(), &mut self.capture, &mut self.options.shaping.limits)
     }
 
     /// The output since the last report, of a command that goes on.
     pub fn report(&mut self, notes: Vec<String>) -> Reply {
-        self.capture.flush();
+        self.capture.flush(unobserved);
         let outcome = Outcome::in_state(State::Running).after(self.elapsed());
         let reply = self.capture.reply(&self.options.shaping, Context { outcome, notes });
         self.capture.restart(self.options.shaping.clone());
@@ -209,7 +230,7 @@ impl Job {
         // A pipe holds at most this many buffers, so all that the command itself wrote is read.
         const LAST_READS: usize = 5;
         let _ = (0..LAST_READS).find(|_| self.read() != Stop::BufferFull);
-        self.capture.finish();
+        self.capture.finish(unobserved);
         let (exit, exited) = self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));
         let RunOptions { shaping, size, timeout, .. } = &self.options;
         let mut notes = Vec::new();

@@ -4,8 +4,9 @@ pub mod drainer;
 pub mod environment;
 mod job;
 mod keyboard;
+mod notices;
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -27,6 +28,8 @@ pub struct RunOptions {
     pub timeout: Option<Duration>,
     pub pipe: bool,
     pub size: Size,
+    /// Name a live log when the command takes long.
+    pub notices: bool,
 }
 
 /// The real shell, under the name that it would have without us.
@@ -40,7 +43,7 @@ pub fn shell_command(shell: &Path) -> Result<Command, Failure> {
 }
 
 /// A program and its arguments, with no shell.
-pub fn program_command(argv: &[OsString]) -> Result<Command, Failure> {
+pub fn program_command(argv: &[impl AsRef<OsStr>]) -> Result<Command, Failure> {
     let (program, arguments) = argv.split_first().ok_or_else(|| Failure::own("no program was named"))?;
     let mut command = Command::new(program);
     command.args(arguments);
@@ -61,4 +64,11 @@ pub fn start_failure(command: &Command, error: &io::Error) -> Failure {
     Failure { status, message }
 }
 
-pub const OUT_OF_TASKS: &str = "out of tasks: the limit on processes is reached; end some and try again";
+/// Why a helper process did not start.
+pub fn helper_failure(error: &io::Error) -> Failure {
+    let reason =
+        if error.kind() == ErrorKind::WouldBlock { OUT_OF_TASKS.to_owned() } else { sys::reason(error) };
+    Failure::own(format!("cannot start a process: {reason}"))
+}
+
+const OUT_OF_TASKS: &str = "out of tasks: the limit on processes is reached; end some and try again";

@@ -1,0 +1,104 @@
+//! The process that holds one session's processes. It adopts their orphans, so that none can slip
+//! away, and ends them all when the daemon lets go, even if that is because the daemon was killed.
+//!
+//! Its standard input leads to the daemon, its standard output is the file from which the shell reads
+//! each command, and its standard error is the session's terminal.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::process::Command;
+
+use nix::poll::{PollFd, PollFlags};
+use nix::sys::signal::Signal;
+use serde::{Deserialize, Serialize};
+
+use super::confinement::Policy;
+use super::protocol::{Caller, MAX_REQUEST_BYTES};
+use super::wire::Wire;
+use crate::output::Exit;
+use crate::session::marks::BASH_ARGUMENTS;
+use crate::sys::signals::{STOPPING, Signals};
+use crate::sys::tree::Tree;
+use crate::sys::{self, process};
+use crate::tools::os_text::OsText;
+use crate::tools::{Failure, run};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Program {
+    Shell(OsText),
+    Other(Vec<OsText>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Orders {
+    pub program: Program,
+    pub caller: Caller,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum News {
+    Started,
+    Failed(Failure),
+    Ended(Exit),
+}
+
+fn command_of(program: &Program) -> Result<Command, Failure> {
+    match program {
+        Program::Other(argv) => run::program_command(argv),
+        Program::Shell(shell) => {
+            // The marks are written in bash, whichever shell one-shot commands use.
+            let is_bash =
+                shell.as_path().file_name().is_some_and(|name| name.to_string_lossy().contains("bash"));
+            let mut command = run::shell_command(if is_bash { shell.as_path() } else { Path::new("bash") })?;
+            // Bash trims its history file as it starts.
+            command.args(BASH_ARGUMENTS).env("HISTFILE", "/dev/null");
+            Ok(command)
+        }
+    }
+}
+
+fn start(orders: &Orders, policy: &Policy) -> Result<(nix::unistd::Pid, Signals), Failure> {
+    policy.become_caller(&orders.caller)?;
+    let signals = Signals::catch(STOPPING.into_iter().chain([Signal::SIGCHLD]))
+        .map_err(Failure::cannot("catch signals"))?;
+    let terminal = || io::stderr().as_fd().try_clone_to_owned().map_err(Failure::cannot("open the terminal"));
+    let mut command = command_of(&orders.program)?;
+    command.stdin(terminal()?).stdout(terminal()?);
+    process::lead_terminal_session(&mut command);
+    policy.prepare(&mut command);
+    let child = command.spawn().map_err(|error| run::start_failure(&command, &error))?;
+    Ok((process::pid_of(&child), signals))
+}
+
+pub fn keep(policy: &Policy) -> io::Result<()> {
+    let mut daemon = Wire::of_helper(2 * MAX_REQUEST_BYTES)?;
+    let Some(orders) = daemon.receive::<Orders>(None)? else { return Ok(()) };
+    let tree = Tree::begin();
+    let (child, mut signals) = match start(&orders, policy) {
+        Ok(started) => started,
+        Err(failure) => return daemon.send(&News::Failed(failure)),
+    };
+    // If the daemon is gone, the wait below sees that.
+    let _ = daemon.send(&News::Started);
+    let tell_of_ends = |daemon: &mut Wire| {
+        while let Some((pid, exit)) = process::reap() {
+            if pid == child {
+                let _ = daemon.send(&News::Ended(exit));
+            }
+        }
+    };
+    loop {
+        let mut fds = [daemon.as_fd(), signals.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        sys::wait(&mut fds, None);
+        let is_let_go = sys::is_ready(&fds[0]);
+        if is_let_go || signals.take().iter().any(|received| received.signal != Signal::SIGCHLD) {
+            break;
+        }
+        tell_of_ends(&mut daemon);
+    }
+    // An interactive shell ignores TERM.
+    tree.end_and_wait(&[Signal::SIGTERM, Signal::SIGHUP]);
+    tell_of_ends(&mut daemon);
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! The sessions by name.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::listener::Lock;
+use super::session::Handle;
+use crate::output::session_notes::{DAEMON_LOST, SessionNotes};
+use crate::tools::Failure;
+
+const LONGEST_NAME: usize = 64;
+
+pub struct Registry {
+    sessions: RefCell<BTreeMap<String, Handle>>,
+    max_sessions: usize,
+    lock: Lock,
+    /// The sessions that ended with the daemon before this one.
+    lost: RefCell<Vec<String>>,
+    loss_is_news: std::cell::Cell<bool>,
+}
+
+impl Registry {
+    pub fn new(lock: Lock, max_sessions: usize) -> Self {
+        let lost = lock.sessions();
+        Self {
+            sessions: RefCell::default(),
+            max_sessions,
+            lock,
+            loss_is_news: (!lost.is_empty()).into(),
+            lost: lost.into(),
+        }
+    }
+
+    pub fn all(&self) -> Vec<Handle> {
+        self.sessions.borrow().values().cloned().collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sessions.borrow().is_empty()
+    }
+
+    pub fn get(&self, notes: &SessionNotes) -> Result<Handle, Failure> {
+        let found = self.sessions.borrow().get(notes.name).cloned();
+        found.ok_or_else(|| {
+            let was_lost =
+                self.take_news().is_some() || self.lost.borrow().iter().any(|name| name == notes.name);
+            Failure::own(notes.unknown(was_lost))
+        })
+    }
+
+    /// Once only: that the last daemon's sessions are gone.
+    pub fn take_news(&self) -> Option<String> {
+        self.loss_is_news.take().then(|| {
+            self.record();
+            DAEMON_LOST.to_owned()
+        })
+    }
+
+    pub fn add(&self, notes: &SessionNotes, handle: Handle) -> Result<(), Failure> {
+        let name = notes.name;
+        if name.is_empty()
+            || name.len() > LONGEST_NAME
+            || name.starts_with('-')
+            || name.contains(char::is_control)
+        {
+            return Err(Failure::own(format!(
+                "a session's name has 1 to {LONGEST_NAME} bytes and no control characters, and does not start with -"
+            )));
+        }
+        let mut sessions = self.sessions.borrow_mut();
+        if sessions.contains_key(name) {
+            return Err(Failure::own(notes.exists()));
+        }
+        if sessions.len() >= self.max_sessions {
+            return Err(Failure::own(format!(
+                "the limit of {} sessions is reached; stop one first",
+                self.max_sessions
+            )));
+        }
+        sessions.insert(name.to_owned(), handle);
+        drop(sessions);
+        self.lost.borrow_mut().retain(|lost| lost != name);
+        self.record();
+        Ok(())
+    }
+
+    pub fn remove(&self, name: &str) {
+        self.sessions.borrow_mut().remove(name);
+        self.record();
+    }
+
+    fn record(&self) {
+        self.lock.record_sessions(self.sessions.borrow().keys());
+    }
+}

@@ -1,0 +1,166 @@
+//! The daemon's life: accepting connections, reaping, leaving when idle, and ending everything on TERM.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+use sd_notify::NotifyState;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+use tokio::task::{JoinSet, LocalSet};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::confinement::Policy;
+use super::connection;
+use super::listener::{self, Listener};
+use super::protocol::Greeting;
+use super::registry::Registry;
+use crate::sys::tree::{self, Tree};
+use crate::sys::{self, process};
+use crate::tools::Failure;
+
+pub const DEFAULT_MAX_SESSIONS: usize = 256;
+pub const DEFAULT_IDLE_EXIT: Duration = Duration::from_secs(600);
+
+const MAX_CONNECTIONS: usize = 1024;
+
+/// Enough for every session, worker and connection at once.
+const OPEN_FILES: u64 = 8192;
+
+/// When the daemon stops, its clients get this long to take their last replies.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub struct Options {
+    pub socket: PathBuf,
+    pub policy: Policy,
+    pub max_sessions: usize,
+    pub idle_exit: Option<Duration>,
+}
+
+/// What every connection shares.
+pub struct Daemon {
+    pub policy: Policy,
+    pub registry: Registry,
+    pub workers: Cell<usize>,
+    /// systemd made the socket, and chose its owner and mode.
+    pub is_activated: bool,
+    /// Turns true when the daemon is told to stop.
+    pub stopping: watch::Receiver<bool>,
+}
+
+/// Serves until told to stop, or idle for long enough. `on_listening` runs once this is the only daemon.
+pub fn serve(mut options: Options, on_listening: impl FnOnce()) -> Result<(), Failure> {
+    let listener = listener::listen(&options.socket)?;
+    on_listening();
+    options.policy.enter()?;
+    options.policy.open_files = process::set_open_file_limit(|soft| soft.max(OPEN_FILES)).ok();
+    // One thread: a PTY is marked close-on-exec only after it is opened, and a helper dies with the
+    // thread that started it.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(Failure::cannot("start the daemon"))?;
+    let served = LocalSet::new().block_on(&runtime, run(listener, options));
+    runtime.shutdown_background();
+    served.map_err(Failure::cannot("run the daemon"))
+}
+
+async fn run(listener: Listener, options: Options) -> io::Result<()> {
+    let Listener { socket, lock, path_to_remove } = listener;
+    socket.set_nonblocking(true)?;
+    let mut door = Door { socket: UnixListener::from_std(socket)?, spare: File::open("/dev/null").ok() };
+    let (stop, stopping) = watch::channel(false);
+    let registry = Registry::new(lock, options.max_sessions);
+    let daemon = Rc::new(Daemon {
+        policy: options.policy,
+        registry,
+        workers: Cell::new(0),
+        is_activated: path_to_remove.is_none(),
+        stopping,
+    });
+    let (mut term, mut int) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut hup, mut child) = (signal(SignalKind::hangup())?, signal(SignalKind::child())?);
+    let (tree, mut connections) = (Tree::begin(), JoinSet::new());
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), confined = daemon.policy.confined, "ready");
+    let _ = sd_notify::notify(&[NotifyState::Ready]);
+
+    let reason = loop {
+        let is_idle = connections.is_empty() && daemon.registry.is_empty() && !process::has_children();
+        let leave_at =
+            options.idle_exit.filter(|_| is_idle).and_then(|idle| Instant::now().checked_add(idle));
+        tokio::select! {
+            stream = door.accept() => {
+                if connections.len() < MAX_CONNECTIONS {
+                    connections.spawn_local(connection::serve(stream, Rc::clone(&daemon)));
+                } else {
+                    turn_away(stream, &format!("the limit of {MAX_CONNECTIONS} connections is reached; try again"));
+                }
+            }
+            Some(_) = connections.join_next() => {}
+            _ = child.recv() => while process::reap().is_some() {},
+            () = sleep_until(leave_at.unwrap_or_else(Instant::now)), if leave_at.is_some() => break "idle",
+            _ = term.recv() => break "TERM",
+            _ = int.recv() => break "INT",
+            _ = hup.recv() => break "HUP",
+        }
+    };
+
+    tracing::info!(reason, "stopping");
+    let _ = sd_notify::notify(&[NotifyState::Stopping]);
+    let _ = path_to_remove.map(std::fs::remove_file);
+    drop(door);
+    stop.send_replace(true);
+    end_children(&tree).await;
+    let _ = timeout(FAREWELL, connections.join_all()).await;
+    Ok(())
+}
+
+/// Keepers and workers end their own trees, and report. Whatever is left after that is ended directly.
+async fn end_children(tree: &Tree) {
+    const HELPERS_NEED: Duration = Duration::from_secs(3);
+    let ending = tree.end_children_first(Signal::SIGTERM, HELPERS_NEED);
+    while ending.survivors(tree).is_none() {
+        sleep(tree::RECHECK).await;
+    }
+    while process::reap().is_some() {}
+}
+
+struct Door {
+    socket: UnixListener,
+    /// Given up when descriptors run out, so that a client can still be told why it is not served.
+    spare: Option<File>,
+}
+
+impl Door {
+    async fn accept(&mut self) -> UnixStream {
+        loop {
+            let error = match self.socket.accept().await {
+                Ok((stream, _)) => return stream,
+                Err(error) => sys::reason(&error),
+            };
+            self.spare = None;
+            if let Ok(Ok((stream, _))) = timeout(Duration::from_millis(10), self.socket.accept()).await {
+                turn_away(
+                    stream,
+                    &format!(
+                        "the daemon cannot take a connection: {error}; stop a session or raise ulimit -n"
+                    ),
+                );
+            } else {
+                sleep(Duration::from_millis(10)).await;
+            }
+            self.spare = File::open("/dev/null").ok();
+        }
+    }
+}
+
+fn turn_away(stream: UnixStream, why: &str) {
+    tracing::warn!(why, "refused a connection");
+    let greeting = Greeting { error: Some(Failure::own(why)), ..Greeting::default() };
+    if let (Ok(mut stream), Ok(line)) = (stream.into_std(), serde_json::to_string(&greeting)) {
+        let _ = stream.write_all((line + "\n").as_bytes());
+    }
+}

@@ -1,0 +1,121 @@
+//! One task for each session, and the handle through which connections talk to it.
+
+mod calls;
+mod replies;
+mod task;
+mod terminal;
+
+use std::rc::Rc;
+
+use bytes::Bytes;
+use serde::Serialize;
+use tokio::sync::{broadcast, mpsc, oneshot};
+
+use self::task::Session;
+use super::protocol::{Request, Sent, Start};
+use super::server::Daemon;
+use crate::output::session_notes::SessionNotes;
+use crate::term::Size;
+use crate::tools::Failure;
+use crate::tools::os_text::OsText;
+
+/// A reply on its way. The session counts its output as read only once `delivered` is sent.
+pub struct Answer {
+    pub message: Sent,
+    pub delivered: oneshot::Sender<()>,
+}
+
+type Answerer = oneshot::Sender<Result<Answer, Failure>>;
+
+/// What repaints the screen, and the output from then on.
+type View = (String, broadcast::Receiver<Bytes>);
+
+enum Order {
+    Call(Box<Request>, Answerer),
+    Summarize(oneshot::Sender<Summary>),
+    Watch(oneshot::Sender<View>),
+    Type(OsText),
+    /// `None` goes back to the session's own size.
+    FitToViewer(Option<Size>),
+    Abandon,
+}
+
+#[derive(Clone)]
+pub struct Handle(mpsc::Sender<Order>);
+
+impl Handle {
+    async fn order(&self, order: Order) {
+        // A session that has ended drops the order, and whoever waits for an answer sees that.
+        let _ = self.0.send(order).await;
+    }
+
+    async fn ask<T>(&self, order: impl FnOnce(oneshot::Sender<T>) -> Order) -> Option<T> {
+        let (answerer, answer) = oneshot::channel();
+        self.order(order(answerer)).await;
+        answer.await.ok()
+    }
+
+    pub async fn call(&self, request: Request) -> Result<Answer, Failure> {
+        let answer = self.ask(|answerer| Order::Call(Box::new(request), answerer)).await;
+        answer.ok_or_else(|| Failure::own("the session was stopped"))?
+    }
+
+    pub async fn summary(&self) -> Option<Summary> {
+        self.ask(Order::Summarize).await
+    }
+
+    pub async fn watch(&self) -> Option<View> {
+        self.ask(Order::Watch).await
+    }
+
+    pub async fn type_in(&self, keys: OsText) {
+        self.order(Order::Type(keys)).await;
+    }
+
+    pub async fn fit_to_viewer(&self, size: Option<Size>) {
+        self.order(Order::FitToViewer(size)).await;
+    }
+
+    /// Stops the session, with nobody to tell.
+    pub async fn abandon(&self) {
+        self.order(Order::Abandon).await;
+    }
+
+    pub async fn ended(&self) {
+        self.0.closed().await;
+    }
+}
+
+pub async fn start(start: &Start, request: &Request, daemon: &Rc<Daemon>) -> Result<Handle, Failure> {
+    let (orders, inbox) = mpsc::channel(16);
+    // The name is taken before the first wait, so that of two racing starts one is refused.
+    daemon
+        .registry
+        .add(&SessionNotes { name: &start.name, hints: &request.limits.hints }, Handle(orders.clone()))?;
+    let session = Session::start(start, request, Rc::clone(daemon)).await;
+    tokio::task::spawn_local(session.inspect_err(|_| daemon.registry.remove(&start.name))?.run(inbox));
+    Ok(Handle(orders))
+}
+
+/// A session's line in `session list`.
+#[derive(Serialize)]
+pub struct Summary {
+    name: String,
+    /// `idle`, `running`, `waiting_for_input` or `exited`.
+    state: &'static str,
+    exit_code: Option<u8>,
+    size: String,
+    program: String,
+    unread_bytes: u64,
+}
+
+impl Summary {
+    pub fn table(sessions: &[Self]) -> String {
+        let width = sessions.iter().map(|session| session.name.chars().count()).max().unwrap_or(0);
+        let row = |Self { name, state, size, program, unread_bytes, .. }: &Self| {
+            let unread = crate::output::size::rounded(*unread_bytes);
+            format!("{name:<width$}  {state:<17}  {size:<7}  {unread:>7} unread  {program}\n")
+        };
+        sessions.iter().map(row).collect()
+    }
+}

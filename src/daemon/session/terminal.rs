@@ -1,0 +1,302 @@
+//! One shell or program on its terminal, under its keeper: reading, typing, and looking at who waits.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytes::{Buf, Bytes};
+use nix::poll::{PollFd, PollFlags};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{Pid, tcgetpgrp};
+use tokio::io::AsyncWriteExt;
+use tokio::io::unix::AsyncFd;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::daemon::confinement::Policy;
+use crate::daemon::keeper::{News, Orders, Program};
+use crate::daemon::protocol::{Caller, MAX_REQUEST_BYTES};
+use crate::daemon::wire::{AsyncWire, Wire};
+use crate::output::{Exit, Limits, size};
+use crate::session::Sighting;
+use crate::session::marks::{Marks, Piece};
+use crate::sys::channel::{Stop, read_available};
+use crate::sys::helper::Helper;
+use crate::sys::input::{FileId, Wait, wait_of};
+use crate::sys::pty::{self, Pty};
+use crate::sys::{self, process, tree};
+use crate::term::Size;
+use crate::tools::Failure;
+use crate::tools::run::{self, environment};
+
+/// One session reads this much, and then the others get their turn.
+const TURN_BYTES: usize = 64 * 1024;
+
+const START_PATIENCE: Duration = Duration::from_secs(15);
+
+/// A key that follows Escape at once is taken for Alt and that key.
+const PAUSE_AFTER_ESCAPE: Duration = Duration::from_millis(60);
+
+/// A terminal that reads by lines drops whatever a line has beyond this.
+const LONGEST_TYPED_LINE: usize = 4095;
+
+/// What a session starts, and starts again when its shell has ended.
+pub struct Launch {
+    pub program: Program,
+    pub caller: Caller,
+    pub limits: Limits,
+}
+
+pub enum Happening {
+    /// There is output in `marks`.
+    Output,
+    Typed,
+    Ended(Exit),
+    /// The keeper has left, and with it every process.
+    Emptied,
+}
+
+pub struct Terminal {
+    master: AsyncFd<File>,
+    path: PathBuf,
+    keeper: Pid,
+    news: AsyncWire,
+    script: File,
+    pub marks: Marks,
+    keyboard: Keyboard,
+    is_readable: bool,
+    has_keeper: bool,
+}
+
+impl Terminal {
+    pub async fn launch(launch: &Launch, size: Size, policy: &Policy) -> Result<Self, Failure> {
+        let mut terminal = Self::open(launch, size, policy)?;
+        let late = |_| {
+            Failure::own(format!("the session did not start within {} seconds", START_PATIENCE.as_secs()))
+        };
+        timeout(START_PATIENCE, terminal.start(launch)).await.map_err(late)??;
+        Ok(terminal)
+    }
+
+    fn open(launch: &Launch, size: Size, policy: &Policy) -> Result<Self, Failure> {
+        let pty = Pty::open(size).and_then(|pty| pty.prepare_for_typing().map(|()| pty));
+        let Pty { master, slave, path } = pty.map_err(Failure::cannot("open a terminal"))?;
+        let failed = || Failure::cannot::<io::Error>("set up a session");
+        let script = sys::memory_file().map_err(failed())?;
+        let (ours, theirs) = UnixStream::pair().map_err(failed())?;
+        let mut command = policy.helper(Helper::Keeper, launch.caller.env.as_ref())?;
+        environment::for_session(&mut command, &launch.limits);
+        command.stdin(OwnedFd::from(theirs)).stdout(script.try_clone().map_err(failed())?).stderr(slave);
+        let keeper = command.spawn().map_err(|error| run::helper_failure(&error))?;
+        Ok(Self {
+            master: sys::watch_in_runtime(master).map_err(failed())?,
+            path,
+            keeper: process::pid_of(&keeper),
+            news: Wire::new(ours, MAX_REQUEST_BYTES).into_async().map_err(failed())?,
+            script,
+            marks: Marks::new(sys::random()),
+            keyboard: Keyboard { unwritten: VecDeque::new(), resume_at: Instant::now() },
+            is_readable: true,
+            has_keeper: true,
+        })
+    }
+
+    async fn start(&mut self, launch: &Launch) -> Result<(), Failure> {
+        let orders =
+            Orders { program: launch.program.clone(), caller: Caller { env: None, ..launch.caller.clone() } };
+        self.news.send(&orders).await.map_err(Failure::cannot("start the session"))?;
+        if let News::Failed(failure) =
+            self.news.receive().await.map_err(Failure::cannot("start the session"))?
+        {
+            return Err(failure);
+        }
+        if let Program::Other(_) = launch.program {
+            return Ok(());
+        }
+        self.run_script(self.marks.hook().as_bytes(), Marks::line_to_set_up)?;
+        let mut said = Vec::new();
+        loop {
+            let happening = self.next().await;
+            while let Some(piece) = self.marks.next_piece() {
+                match piece {
+                    Piece::End(_) => return Ok(()),
+                    Piece::Output(bytes) if said.len() < TURN_BYTES => said.extend_from_slice(&bytes),
+                    _ => {}
+                }
+            }
+            if let Happening::Ended(_) | Happening::Emptied = happening {
+                return Err(Failure::own(format!(
+                    "the shell ended at once: {}",
+                    String::from_utf8_lossy(&said)
+                )));
+            }
+        }
+    }
+
+    /// Has the shell, which is at its prompt, read `script`. A half-typed line is thrown away.
+    pub fn run_script(&mut self, script: &[u8], line: fn(&str) -> String) -> Result<(), Failure> {
+        let stored = if script.len() as u64 > process::file_size_limit() {
+            Err(io::Error::from_raw_os_error(libc::EFBIG))
+        } else {
+            self.script.write_all_at(script, 0).and_then(|()| self.script.set_len(script.len() as u64))
+        };
+        stored
+            .and_then(|()| pty::discard_input(&self.path))
+            .map_err(Failure::cannot("pass the command to the shell"))?;
+        self.keyboard.unwritten = [line(&format!("/proc/{}/fd/1", self.keeper)).into()].into();
+        self.keyboard.write_to(self.master.get_ref());
+        Ok(())
+    }
+
+    /// Queues keys, or refuses them all if any would be lost.
+    pub fn type_in(&mut self, keys: Vec<Bytes>) -> Result<(), Failure> {
+        if self.keyboard.unwritten.iter().chain(&keys).map(Bytes::len).sum::<usize>() > MAX_REQUEST_BYTES {
+            let limit = size::exact(MAX_REQUEST_BYTES as u64);
+            return Err(Failure::own(format!(
+                "the program is not reading, and at most {limit} of input can wait for it"
+            )));
+        }
+        let lines = keys.iter().flat_map(|text| text.split(|byte| b"\r\n".contains(byte)));
+        if lines.map(<[u8]>::len).any(|len| len > LONGEST_TYPED_LINE) && pty::typing(&self.master).by_line {
+            return Err(Failure::own(format!(
+                "the terminal would cut a line at {LONGEST_TYPED_LINE} bytes, so nothing was sent; use shorter lines or a file"
+            )));
+        }
+        self.keyboard.unwritten.extend(keys.into_iter().filter(|key| !key.is_empty()));
+        self.keyboard.write_to(self.master.get_ref());
+        Ok(())
+    }
+
+    /// Reads one turn's worth into `marks`, without waiting.
+    pub fn read_some(&mut self) -> Stop {
+        read_into(&mut self.marks, self.master.get_ref())
+    }
+
+    /// Safe to cancel.
+    pub async fn next(&mut self) -> Happening {
+        let typing = async {
+            if Instant::now() < self.keyboard.resume_at {
+                sleep_until(self.keyboard.resume_at).await;
+            }
+            self.master.writable().await
+        };
+        tokio::select! {
+            Ok(mut ready) = self.master.readable(), if self.is_readable => {
+                let stop = read_into(&mut self.marks, self.master.get_ref());
+                self.is_readable = stop != Stop::Closed;
+                if stop == Stop::NothingMore {
+                    ready.clear_ready();
+                }
+                Happening::Output
+            }
+            Ok(mut ready) = typing, if !self.keyboard.unwritten.is_empty() => {
+                if !self.keyboard.write_to(self.master.get_ref()) {
+                    ready.clear_ready();
+                }
+                Happening::Typed
+            }
+            news = self.news.receive(), if self.has_keeper => match news {
+                Ok(News::Ended(exit)) => Happening::Ended(exit),
+                _ => {
+                    self.has_keeper = false;
+                    Happening::Emptied
+                }
+            },
+            else => std::future::pending().await,
+        }
+    }
+
+    pub fn has_keeper(&self) -> bool {
+        self.has_keeper
+    }
+
+    /// Tells the keeper to end every process. The terminal stays open meanwhile, since closing it
+    /// could enter a half-typed line.
+    pub async fn let_go(&mut self) {
+        self.keyboard.unwritten.clear();
+        let _ = self.news.stream.shutdown().await;
+    }
+
+    pub fn resize(&self, size: Size) -> Result<(), Failure> {
+        pty::resize(&self.master, size).map_err(Failure::cannot("resize the terminal"))
+    }
+
+    fn foreground(&self) -> Option<Pid> {
+        tcgetpgrp(&self.master).ok().filter(|group| group.as_raw() > 0)
+    }
+
+    pub fn signal_foreground(&self, signal: Signal) -> Result<(), Failure> {
+        let group =
+            self.foreground().ok_or_else(|| Failure::own("nothing is in the terminal's foreground"))?;
+        killpg(group, signal).map_err(Failure::cannot(format_args!("send {signal}")))
+    }
+
+    /// Judges by the state of processes and terminal, never by the text printed.
+    pub fn look(&self, is_full_screen: bool) -> Sighting {
+        let Ok(slave) = pty::open_slave(&self.path) else { return Sighting::Busy };
+        // Polling also makes the kernel hand over keys that are still on their way.
+        let mut fds = [PollFd::new(slave.as_fd(), PollFlags::POLLIN)];
+        sys::wait(&mut fds, Some(std::time::Instant::now()));
+        if !self.keyboard.unwritten.is_empty() || sys::is_ready(&fds[0]) {
+            return Sighting::Busy;
+        }
+        let (ours, group) = (slave.metadata().ok().map(|metadata| FileId::of(&metadata)), self.foreground());
+        let mut foreground = tree::descendants(self.keeper, &[]);
+        foreground.retain(|process| Some(process.group) == group && process.state != 'T');
+        let asleep = foreground.iter().filter(|process| process.state == 'S');
+        let wait =
+            asleep.map(|process| wait_of(process.pid, |file| file.is_dev_tty || Some(file) == ours)).max();
+        let is_working = foreground.iter().any(|process| matches!(process.state, 'R' | 'D'));
+        // sudo takes keys for as long as it relays them to its command, which we cannot see into.
+        let is_relayed = foreground.iter().any(|process| process.name == "sudo");
+        let typing = pty::typing(&slave);
+        match wait.unwrap_or(Wait::No) {
+            Wait::No => Sighting::Busy,
+            _ if typing.by_line && !typing.echoed => Sighting::Password,
+            _ if is_working => Sighting::Busy,
+            Wait::Only => Sighting::Reading,
+            _ if is_full_screen => Sighting::FullScreen,
+            Wait::Unknown if typing.by_line || is_relayed => Sighting::Busy,
+            Wait::AmongOthers if !typing.by_line => Sighting::TakingKeys,
+            Wait::AmongOthers | Wait::Unknown => Sighting::Listening,
+        }
+    }
+}
+
+fn read_into(marks: &mut Marks, master: &File) -> Stop {
+    let mut buffer = [0; TURN_BYTES];
+    let (bytes, stop) = read_available(master, &mut buffer);
+    marks.push(bytes);
+    stop
+}
+
+/// Keys on their way into the terminal.
+struct Keyboard {
+    unwritten: VecDeque<Bytes>,
+    resume_at: Instant,
+}
+
+impl Keyboard {
+    /// False when the terminal takes no more for now.
+    fn write_to(&mut self, mut master: &File) -> bool {
+        while let Some(keys) = self.unwritten.front_mut().filter(|_| Instant::now() >= self.resume_at) {
+            let is_escape = **keys == *b"\x1b";
+            match master.write(keys) {
+                Ok(written) => keys.advance(written),
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
+                Err(_) => keys.clear(),
+            }
+            if keys.is_empty() {
+                self.unwritten.pop_front();
+            }
+            if is_escape {
+                self.resume_at = Instant::now() + PAUSE_AFTER_ESCAPE;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,132 @@
+//! `session attach`: a person's terminal joined to a session, and put right again afterwards.
+
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags};
+use nix::sys::signal::Signal;
+
+use super::config::Settings;
+use super::connect::{self, lost};
+use super::{print, sessions};
+use crate::daemon::protocol::{FollowUp, Op, Received};
+use crate::daemon::wire::Wire;
+use crate::output::{Exit, quote};
+use crate::sys;
+use crate::sys::pty::{self, RawMode};
+use crate::sys::signals::{FORWARDED, Signals};
+use crate::tools::Failure;
+use crate::tools::os_text::OsText;
+
+const CTRL_C: u8 = 3;
+
+/// Scrolls what the person had on their screen into their history, by way of the bottom row.
+const MAKE_ROOM: &str = "\x1b[999;1H";
+
+/// Undoes what a program in the session may have set: the alternate screen, the scroll region,
+/// colours, the character set, a hidden cursor, and the modes of keys, mouse, focus and paste.
+const PUT_RIGHT: &str = "\x18\x1b[?1049l\x1b[r\x1b[0m\x1b(B\x0f\x1b[?25h\x1b[0 q\x1b[?1l\x1b>\x1b[4l\x1b[?6l\x1b[?7h\
+    \x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2026l\x1b[>4;0m\x1b[999;1H\r\n";
+
+pub struct Viewer {
+    pub read_only: bool,
+    pub detach_key: String,
+    pub detach_bytes: Vec<u8>,
+}
+
+enum Parting {
+    Detached,
+    SessionEnded,
+    Signalled(Signal),
+}
+
+pub fn attach(name: String, viewer: &Viewer, settings: &Settings) -> Result<u8, Failure> {
+    if !io::stdin().is_terminal()
+        || !io::stdout().is_terminal()
+        || crate::tools::run::environment::is_nested()
+    {
+        let screen = settings.limits().hints.session("screen", &name, ["", ""]);
+        return Err(Failure::own(format!(
+            "attach is for a person at their own terminal; to see the screen, use `{screen}`"
+        )));
+    }
+    let op = Op::Attach { name: name.clone(), read_only: Some(viewer.read_only) };
+    let patience = connect::patience(&op);
+    let Some(mut wire) = connect::send(op, None, settings)? else {
+        return sessions::answer_without_daemon(Some(&name), settings).map(|_| 0);
+    };
+    let first = connect::receive(&mut wire, patience)?;
+    if let Some(failure) = first.error {
+        return Err(failure);
+    }
+    let caught = FORWARDED.into_iter().chain([Signal::SIGWINCH]);
+    let mut signals = Signals::catch(caught).map_err(Failure::cannot("catch signals"))?;
+    let name = quote(&name);
+    print::to_stderr(&format!("[Attached to session {name}. {} detaches.]\n", viewer.detach_key));
+
+    let raw_mode = RawMode::enter().map_err(Failure::cannot("put the terminal into raw mode"))?;
+    let rows = pty::size(io::stdin()).unwrap_or_default().rows;
+    let opening =
+        [MAKE_ROOM.as_bytes(), &b"\n".repeat(rows.into()), first.terminal.unwrap_or_default().as_bytes()]
+            .concat();
+    let parting = print::write_all(&opening).and_then(|()| relay(&mut wire, &mut signals, viewer));
+    // This fails only when the terminal is gone.
+    let _ = print::write_all(PUT_RIGHT.as_bytes());
+    drop(raw_mode);
+
+    let (status, words) = match parting.map_err(lost)? {
+        Parting::Detached => (0, format!("Detached; session {name} goes on.")),
+        Parting::SessionEnded => (0, format!("Session {name} has ended.")),
+        Parting::Signalled(signal) => (Exit::Signal(signal as u8).status(), format!("Detached by {signal}.")),
+    };
+    print::to_stderr(&format!("[{words}]\n"));
+    Ok(status)
+}
+
+fn relay(wire: &mut Wire, signals: &mut Signals, viewer: &Viewer) -> io::Result<Parting> {
+    /// A flood must leave time for keys.
+    const MESSAGES_A_TURN: usize = 4;
+    let (stdin, mut keys, mut is_resized) = (io::stdin(), [0; 2048], true);
+    loop {
+        let mut shown = 0;
+        while shown < MESSAGES_A_TURN {
+            match wire.try_receive::<Received>() {
+                Ok(Some(message)) => print::write_all(message.terminal.unwrap_or_default().as_bytes())?,
+                Ok(None) => break,
+                Err(_) => return Ok(Parting::SessionEnded),
+            }
+            shown += 1;
+        }
+        // A failed send means that the session has ended, which the next receive finds.
+        if std::mem::take(&mut is_resized) {
+            let _ = wire.send(&FollowUp {
+                resize: pty::size(&stdin).map(|size| size.to_string()),
+                ..FollowUp::default()
+            });
+        }
+        let mut fds =
+            [stdin.as_fd(), signals.as_fd(), wire.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        sys::wait(&mut fds, (shown == MESSAGES_A_TURN).then(std::time::Instant::now));
+        let has_keys = sys::is_ready(&fds[0]);
+        for received in signals.take() {
+            match received.signal {
+                Signal::SIGWINCH => is_resized = true,
+                signal => return Ok(Parting::Signalled(signal)),
+            }
+        }
+        let typed = match has_keys.then(|| nix::unistd::read(&stdin, &mut keys)) {
+            None | Some(Err(Errno::EINTR | Errno::EAGAIN)) => continue,
+            Some(Ok(0) | Err(_)) => return Ok(Parting::Detached),
+            Some(Ok(read)) => &keys[..read],
+        };
+        let detach_at = memchr::memmem::find(typed, &viewer.detach_bytes);
+        if !viewer.read_only {
+            let input = Some(OsText::from_bytes(&typed[..detach_at.unwrap_or(typed.len())]));
+            let _ = wire.send(&FollowUp { input, ..FollowUp::default() });
+        }
+        if detach_at.is_some() || (viewer.read_only && typed.contains(&CTRL_C)) {
+            return Ok(Parting::Detached);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A tool call's arguments. Models write `"10"` for 10 and null for nothing, and both are taken. An
+//! error names the argument and never quotes its value, which may be huge.
+
+use serde_json::{Map, Value};
+
+use crate::tools::Failure;
+
+pub struct Arguments(pub Map<String, Value>);
+
+impl Arguments {
+    fn get<'a, T>(
+        &'a self,
+        name: &str,
+        expected: &str,
+        read: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>, Failure> {
+        let value = self.0.get(name).filter(|value| !value.is_null());
+        value
+            .map(|value| read(value).ok_or_else(|| Failure::own(format!("`{name}` must be {expected}"))))
+            .transpose()
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<&str>, Failure> {
+        self.get(name, "a string", Value::as_str)
+    }
+
+    /// For an optional argument, which some models fill with an empty string.
+    pub fn filled(&self, name: &str) -> Result<Option<&str>, Failure> {
+        Ok(self.text(name)?.filter(|text| !text.is_empty()))
+    }
+
+    pub fn required(&self, name: &str) -> Result<&str, Failure> {
+        self.text(name)?.ok_or_else(|| Failure::own(format!("`{name}` is missing")))
+    }
+
+    pub fn texts(&self, name: &str) -> Result<Option<Vec<String>>, Failure> {
+        self.get(name, "a list of strings", |value| match value {
+            Value::String(only) => Some(vec![only.clone()]),
+            _ => value.as_array()?.iter().map(|item| item.as_str().map(str::to_owned)).collect(),
+        })
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool, Failure> {
+        let flag =
+            self.get(name, "true or false", |value| value.as_bool().or_else(|| value.as_str()?.parse().ok()));
+        Ok(flag?.unwrap_or(false))
+    }
+
+    pub fn seconds(&self, name: &str) -> Result<Option<f64>, Failure> {
+        self.get(name, "a number of seconds, 0 or more", |value| {
+            number(value).filter(|seconds| *seconds >= 0.0)
+        })
+    }
+
+    pub fn whole(&self, name: &str, least: u32) -> Result<Option<u64>, Failure> {
+        self.get(name, &format!("a whole number, {least} or more"), |value| {
+            number(value)
+                .filter(|number| number.fract() == 0.0 && *number >= least.into())
+                .map(|number| number as u64)
+        })
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}

@@ -1,0 +1,63 @@
+//! Lines that go out while a long command runs, so that an agent which kills us before the reply
+//! still has a way to the output.
+
+use std::time::Duration;
+
+use crate::output::{CapUnit, Context, Limits, Reply, notes};
+use crate::tools::capture::Capture;
+
+const LIVE_LOG_AFTER: Duration = Duration::from_secs(5);
+const LIVE_LOG_REFRESH: Duration = Duration::from_millis(200);
+
+/// Well within the five minutes of silence that a host may take for a hang.
+const SIGN_OF_LIFE_EVERY: Duration = Duration::from_secs(120);
+
+/// Notices take at most this much, and a quarter of any cap on the reply.
+const MOST_BYTES: usize = 1500;
+
+/// All times count from the command's start.
+pub struct Notices {
+    next_notice: Option<Duration>,
+    /// `None` until the log's path has gone out.
+    next_refresh: Option<Duration>,
+    /// The lines and bytes that notices may still take.
+    allowance: (usize, usize),
+}
+
+impl Notices {
+    pub fn new(wanted: bool, limits: &Limits) -> Self {
+        let quarter = |unit| limits.cap_left(unit, true) / 4;
+        let allowance = (quarter(CapUnit::Lines), quarter(CapUnit::Bytes).min(MOST_BYTES));
+        Self { next_notice: wanted.then_some(LIVE_LOG_AFTER), next_refresh: None, allowance }
+    }
+
+    pub fn next_due(&self) -> Option<Duration> {
+        self.next_notice.into_iter().chain(self.next_refresh).min()
+    }
+
+    /// Makes sure that the log's path is out by `time`.
+    pub fn name_log_by(&mut self, time: Duration) {
+        if self.next_refresh.is_none() {
+            self.next_notice = Some(self.next_notice.map_or(time, |due| due.min(time)));
+        }
+    }
+
+    /// Keeps the live log current, and gives a notice if one is due. It is counted against `limits`.
+    pub fn take(&mut self, elapsed: Duration, capture: &mut Capture, limits: &mut Limits) -> Option<Reply> {
+        self.next_due().filter(|due| elapsed >= *due)?;
+        let log = capture.save();
+        let is_log_named = self.next_refresh.replace(elapsed + LIVE_LOG_REFRESH).is_some();
+        self.next_notice.filter(|due| elapsed >= *due)?;
+        self.next_notice = Some(elapsed + SIGN_OF_LIFE_EVERY);
+        let note = if is_log_named {
+            notes::sign_of_life(elapsed, capture.totals().0)
+        } else {
+            notes::live_log(elapsed, log.as_deref().map_err(String::as_str))
+        };
+        let notice = Reply::notice(limits, &Context { notes: vec![note], ..Context::default() });
+        let len = notice.to_string().len();
+        self.allowance = self.allowance.0.checked_sub(1).zip(self.allowance.1.checked_sub(len))?;
+        limits.spend(1, len);
+        Some(notice)
+    }
+}
