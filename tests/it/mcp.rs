@@ -1,1 +1,200 @@
+//! `tailcap mcp`, spoken to in plain JSON-RPC. `tests/sdk` does the same through the official SDK.
 
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, World, seq, wait_until};
+
+struct Client {
+    server: Child,
+    answers: Lines<BufReader<ChildStdout>>,
+    last_id: u64,
+}
+
+impl Client {
+    fn start(world: &World, name: &str, flags: &[&str]) -> Self {
+        let mut server = world.command(&["mcp"]).args(flags).stdin(Stdio::piped()).start();
+        let mut client =
+            Self { answers: BufReader::new(server.stdout.take().unwrap()).lines(), server, last_id: 0 };
+        let info = json!({ "name": name, "version": "1" });
+        client.ask(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info }),
+        );
+        client.send(json!({ "method": "notifications/initialized" }));
+        client
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn begin(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.send(json!({ "id": self.last_id, "method": method, "params": params }));
+        self.last_id
+    }
+
+    fn next_where(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
+        self.answers.by_ref().map(|line| serde_json::from_str(&line.unwrap()).unwrap()).find(wanted).unwrap()
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        let id = self.begin(method, params);
+        self.next_where(|message| message["id"] == id)["result"].take()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value, is_error: bool) -> String {
+        let result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
+        assert!(result["isError"] == is_error && result.get("structuredContent").is_none(), "{result}");
+        result["content"][0]["text"].as_str().unwrap().to_owned()
+    }
+
+    fn bash(&mut self, command: &str) -> String {
+        self.call("bash", json!({ "command": command }), false)
+    }
+
+    fn session(&mut self, arguments: Value) -> String {
+        self.call("session", arguments, false)
+    }
+}
+
+#[test]
+fn definitions_are_small_marked_and_name_the_limits_in_force() {
+    let world = World::new();
+    world.configure("[read]\nmax_lines = 321");
+    let tools = Client::start(&world, "pi", &[]).ask("tools/list", json!({}))["tools"].take();
+    assert!(tools.to_string().len() < 6000, "{}", tools.to_string().len());
+    let marks: Vec<_> = tools
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| json!([tool["name"], tool["annotations"]["readOnlyHint"]]))
+        .collect();
+    assert_eq!(
+        json!(marks),
+        json!([["bash", false], ["read", true], ["grep", true], ["find", true], ["session", false]])
+    );
+    let description = tools[1]["description"].as_str().unwrap();
+    assert!(
+        ["321 lines", "20000B", " offset=N"].iter().all(|part| description.contains(part)),
+        "{description}"
+    );
+}
+
+#[test]
+fn how_a_command_ended_is_in_the_text() {
+    let world = World::new();
+    let mut client = Client::start(&world, "unknown", &[]);
+    assert_eq!(client.bash("echo out; cat; exit 3"), "out\n\n[Exit status 3.]\n");
+    assert_eq!(client.bash("kill -KILL $$"), "[Killed by SIGKILL (status 137).]\n");
+    assert!(
+        client
+            .call("bash", json!({ "command": "sleep 1000", "timeout": 0.2 }), false)
+            .contains("Timed out after 0.2s")
+    );
+    assert_eq!(client.call("bash", json!({ "command": "pwd", "cwd": "/usr" }), false), "/usr\n");
+    assert_eq!(client.bash("ls /proc/$$/fd >fds; cat fds"), "0\n1\n2\n");
+}
+
+#[test]
+fn replies_and_errors_fit_the_clients_cap_and_hints_name_arguments() {
+    let world = World::new();
+    world.write("big", seq(1, 5000));
+    let mut client = Client::start(&world, "codex-mcp-client", &[]);
+    let flood = client.bash("seq -f %099g 9000");
+    assert!(flood.len() <= 12_000 && flood.contains("(codex 11500B reply limit)"));
+    assert!(
+        client.call("read", json!({ "path": "big" }), false).ends_with(" Use offset=2001 to continue.]\n")
+    );
+    assert_eq!(
+        client.call("read", json!({ "path": "big", "offset": "5000", "limit": null }), false),
+        "5000\n"
+    );
+    assert!(client.call("grep", json!({ "pattern": "1" }), false).contains("Use limit=200 for more"));
+    assert_eq!(client.call("find", json!({ "pattern": "b*" }), false), "big\n");
+    let huge = "(".repeat(100_000);
+    for (tool, arguments) in [
+        ("read", json!({ "path": huge })),
+        ("grep", json!({ "pattern": huge })),
+        ("bash", json!({ "command": [huge] })),
+    ] {
+        assert!(client.call(tool, arguments, true).len() < 2048);
+    }
+}
+
+#[test]
+fn a_long_command_gives_its_output_so_far_and_a_handle() {
+    let world = World::new();
+    let mut client = Client::start(&world, "unknown", &["--reply-after", "2"]);
+    let first = client.bash("echo early; until [ -e go ]; do sleep .01; done; echo late; exit 2");
+    assert!(
+        first.starts_with("early\n\n[Still running")
+            && first.contains(r#"session action="wait" name="job-1""#),
+        "{first}"
+    );
+    assert!(client.session(json!({ "action": "list" })).starts_with("job-1"));
+    world.write("go", "");
+    assert_eq!(client.session(json!({ "action": "wait", "name": "job-1" })), "late\n\n[Exit status 2.]\n");
+    client.bash("setsid sleep 1000 & wait");
+    assert!(client.session(json!({ "action": "stop", "name": "job-2" })).contains("SIGTERM"));
+    assert_eq!(world.count_running("sleep 1000"), 0);
+}
+
+#[test]
+fn calls_run_together_send_progress_and_end_when_cancelled() {
+    let world = World::new();
+    let mut client = Client::start(&world, "unknown", &[]);
+    let slow = json!({ "name": "bash", "arguments": { "command": "setsid sleep 1000 & wait" }, "_meta": { "progressToken": "t" } });
+    let id = client.begin("tools/call", slow);
+    assert_eq!(client.bash("echo quick"), "quick\n");
+    client.next_where(|message| message["params"]["progressToken"] == "t");
+    wait_until("the command", || world.count_running("sleep 1000") == 1);
+    client.send(json!({ "method": "notifications/cancelled", "params": { "requestId": id } }));
+    wait_until("the tree to end", || world.processes().len() == 1);
+    assert_eq!(client.bash("echo still here"), "still here\n");
+}
+
+#[test]
+fn when_the_client_leaves_its_commands_and_sessions_end() {
+    for is_killed in [false, true] {
+        let world = World::new();
+        let mut client = Client::start(&world, "unknown", &[]);
+        client.bash("sleep 1000 &");
+        client.session(json!({ "action": "start", "name": "s" }));
+        assert!(
+            client
+                .session(json!({ "action": "exec", "name": "s", "command": "read x; echo $x; sleep 1000 &" }))
+                .contains("action=\"send\"")
+        );
+        assert_eq!(
+            client.session(json!({ "action": "send", "name": "s", "text": "hi", "keys": ["Enter"] })),
+            "hi\nhi\n"
+        );
+        client.begin("tools/call", json!({ "name": "bash", "arguments": { "command": "sleep 1000" } }));
+        wait_until("the commands", || world.count_running("sleep 1000") == 3);
+        if is_killed {
+            client.server.kill().unwrap();
+        }
+        client.server.wait().unwrap();
+        wait_until("only the daemon to be left", || world.processes().len() == 1);
+    }
+}
+
+#[test]
+fn with_a_socket_every_tool_runs_in_that_daemon_or_not_at_all() {
+    let world = World::new();
+    let (mut daemon, socket) = world.daemon(&[]);
+    let mut client = Client::start(&world, "unknown", &["--socket", &socket]);
+    assert_eq!(client.bash("cut -d' ' -f4 /proc/$PPID/stat"), format!("{}\n", daemon.id()));
+    daemon.kill().unwrap();
+    daemon.wait().unwrap();
+    let arguments =
+        json!({ "command": "true", "path": "/etc/passwd", "pattern": "x", "action": "start", "name": "s" });
+    for tool in ["bash", "read", "grep", "find", "session"] {
+        assert!(client.call(tool, arguments.clone(), true).contains("cannot reach the daemon"), "{tool}");
+    }
+}

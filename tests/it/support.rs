@@ -224,3 +224,42 @@ impl Ran {
         self
     }
 }
+
+/// Sessions and daemons.
+impl World {
+    /// A world with the shell session `s`.
+    pub fn with_session() -> Self {
+        let world = Self::new();
+        world.session(&["start", "s"]).says(0, "Started session s.");
+        world
+    }
+
+    pub fn session(&self, arguments: &[&str]) -> Ran {
+        self.command(&["session"]).args(arguments).ran()
+    }
+
+    pub fn exec(&self, command: &str) -> Ran {
+        self.session(&["exec", "s", command])
+    }
+
+    /// Types a line into the session `s`.
+    pub fn enter(&self, line: &str) -> Ran {
+        self.session(&["send", "s", line, "--key", "Enter"])
+    }
+
+    /// A daemon in the foreground, with its socket's path.
+    pub fn daemon(&self, arguments: &[&str]) -> (Child, String) {
+        let socket = self.path("run/own.sock").to_str().unwrap().to_owned();
+        let log = fs::File::create(self.path("daemon.log")).unwrap();
+        let daemon =
+            self.command(&["daemon", "--socket", &socket]).args(arguments).stderr(log).spawn().unwrap();
+        wait_until("the daemon", || std::os::unix::net::UnixStream::connect(&socket).is_ok());
+        (daemon, socket)
+    }
+
+    /// The daemon that a session call started.
+    pub fn own_daemon(&self) -> Pid {
+        wait_until("one daemon", || self.count_running("tailcap --internal-helper daemon") == 1);
+        self.processes().iter().find(|(_, line)| line.contains("--internal-helper daemon")).unwrap().0
+    }
+}
