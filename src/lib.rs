@@ -19,6 +19,9 @@
 
 mod daemon;
 mod front;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod output;
 mod session;
 mod sys;
