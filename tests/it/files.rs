@@ -1,1 +1,50 @@
 //! `read`, `grep` and `find`.
+
+mod encodings;
+mod find;
+mod grep;
+mod read;
+mod rejoin;
+
+use crate::support::{Ran, World};
+
+/// Runs a call, then every hint in turn, and gives all the replies as JSON.
+fn follow(world: &World, call: &str, settings: &str) -> Vec<serde_json::Value> {
+    let (mut replies, mut next) = (Vec::new(), call.to_owned());
+    loop {
+        let ran = world.bash(&format!("{next} {settings} --json"));
+        let reply = ran.json();
+        let footer = reply["notes"].as_array().unwrap().last().map_or("", |note| note.as_str().unwrap());
+        let hinted = hinted_call(call, footer);
+        assert!(ran.status == 0 || hinted.is_some(), "a dead end: {ran:?}");
+        replies.push(reply);
+        let Some(hinted) = hinted else { return replies };
+        assert!(hinted != next && replies.len() < 1000, "no progress: {ran:?}");
+        next = hinted;
+    }
+}
+
+fn hinted_call(call: &str, footer: &str) -> Option<String> {
+    let footer = footer.strip_suffix(']')?;
+    if let Some((_, command)) = footer.split_once("Continue: ").or(footer.split_once("Page through it: ")) {
+        return Some(command.to_owned());
+    }
+    let words = footer.split_once(". Use ")?.1.split(' ');
+    Some(
+        words.take_while(|word| word.starts_with("--")).fold(call.to_owned(), |call, flag| call + " " + flag),
+    )
+}
+
+fn joined(replies: &[serde_json::Value]) -> String {
+    replies.iter().map(|reply| reply["output"].as_str().unwrap()).collect()
+}
+
+/// Root reads everything, so tests of permissions have nothing to see there.
+fn is_root() -> bool {
+    nix::unistd::geteuid().is_root()
+}
+
+/// Runs tailcap with little memory for data.
+fn with_memory(world: &World, megabytes: u32, arguments: &str) -> Ran {
+    world.bash(&format!("ulimit -d {}; tailcap {arguments}", megabytes * 1024))
+}

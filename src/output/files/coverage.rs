@@ -31,6 +31,8 @@ pub struct Coverage {
     tallies: Vec<Tally>,
     /// Whether a directory was walked, so that ignore files applied.
     pub is_tree: bool,
+    /// Whether a glob could only match from the root.
+    pub has_anchored_glob: bool,
     pub stopped_after: Option<Duration>,
 }
 

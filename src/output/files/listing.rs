@@ -148,11 +148,17 @@ impl Listing {
         Draft { notes, footer, ..draft }
     }
 
-    /// The note for a search that ran to its end and found nothing.
-    pub fn nothing_found(&self) -> Option<String> {
-        let unseen = if self.coverage.is_tree { " Ignored files and .git are not searched." } else { "" };
-        (self.seen == 0 && self.coverage.stopped_after.is_none())
-            .then(|| format!("No {}.{unseen}", self.noun))
+    /// The notes for a search that ran to its end and found nothing.
+    pub fn nothing_found(&self) -> Vec<String> {
+        let Coverage { is_tree, has_anchored_glob, stopped_after, .. } = self.coverage;
+        if self.seen > 0 || stopped_after.is_some() {
+            return Vec::new();
+        }
+        let unseen = if is_tree { " Ignored files and .git are not searched." } else { "" };
+        let anchor = "A glob with a slash starts at the root. Put **/ before it to match at any depth.";
+        let mut notes = vec![format!("No {}.{unseen}", self.noun)];
+        notes.extend((is_tree && has_anchored_glob).then(|| anchor.to_owned()));
+        notes
     }
 
     fn cut(&self, shown: usize, room: &Room, limits: &Limits) -> (String, LimitKind) {
@@ -161,11 +167,12 @@ impl Listing {
         let limit = with_next.blame(room);
         let from = |entry: u64| limits.hints.argument("offset", entry);
         let next = offset + shown as u64;
+        let is_squeezed = shown > self.fitting(room);
         if shown == 0 {
             let skip = (self.sizes.len() > 1).then(|| format!(", or use {} to skip it", from(offset + 1)));
             let skip = skip.unwrap_or_default();
             (format!("The next of the {noun} does not fit ({limit}). Raise that limit{skip}."), limit.kind())
-        } else if shown as u64 == most {
+        } else if shown as u64 == most && !is_squeezed {
             let more = if is_sure_to_fit(with_next, limits) {
                 limits.hints.argument("limit", most.saturating_mul(2))
             } else {
@@ -176,7 +183,8 @@ impl Listing {
                 LimitKind::Count,
             )
         } else {
-            let shown = format!("Showing {noun} {offset}-{} ({limit})", next - 1);
+            let clip = if is_squeezed { "; clipped" } else { "" };
+            let shown = format!("Showing {noun} {offset}-{} ({limit}{clip})", next - 1);
             (format!("{shown}. Use {} to continue.", from(next)), limit.kind())
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::listing::{Listing, Size, printed};
 use super::{Coverage, Guesses, LINE_CHARS, Paging, Snippet};
-use crate::output::{Draft, Excerpt, Limit, Limits, Reply, Room, notes, shorten};
+use crate::output::{CapUnit, Draft, Excerpt, Limit, Limits, Reply, Room, notes, shorten};
 
 #[derive(Debug, Default)]
 struct Source {
@@ -32,7 +32,7 @@ struct Hit {
 }
 
 impl Hit {
-    fn lines(&self) -> impl Iterator<Item = &Snippet> {
+    fn lines(&self) -> impl DoubleEndedIterator<Item = &Snippet> {
         self.before.iter().chain([&self.line]).chain(&self.after)
     }
 
@@ -186,25 +186,35 @@ impl Matches {
     }
 }
 
+/// A whole call of `read`, or only its arguments where the path would crowd out the matches.
+fn way_to(hit: &Hit, line: u64, is_long: bool, limits: &Limits) -> String {
+    const LONGEST_CALL: usize = 1000;
+    let arguments = &[("offset", line), ("column", 1)][..1 + usize::from(is_long)];
+    let call = limits.hints.read(&hit.source.path, arguments);
+    if call.len() <= LONGEST_CALL.min(limits.cap_left(CapUnit::Bytes, false) / 3) {
+        return format!("See: {call}");
+    }
+    let arguments: Vec<_> =
+        arguments.iter().map(|(name, value)| limits.hints.argument(name, value)).collect();
+    format!("Read the file with {}.", arguments.join(" "))
+}
+
 /// The way to what squeezing took from `whole`.
 fn squeeze_note(whole: &Hit, squeezed: &Hit, limit: &Limit, limits: &Limits) -> String {
-    let (path, hints) = (&whole.source.path, &limits.hints);
-    match whole.lines().find(|line| squeezed.lines().all(|kept| kept.number != line.number)) {
-        Some(missing) => {
-            format!("Context cut ({limit}). Read it: {}", hints.read(path, &[("offset", missing.number)]))
-        }
-        None => {
-            let read = hints.read(path, &[("offset", whole.line.number), ("column", 1)]);
-            format!("Line cut ({limit}). Read it: {read}")
-        }
+    let is_missing = |line: &&Snippet| {
+        let kept = squeezed.lines().next().zip(squeezed.lines().next_back());
+        kept.is_none_or(|(first, last)| !(first.number..=last.number).contains(&line.number))
+    };
+    match whole.lines().find(is_missing) {
+        Some(line) => format!("Context cut ({limit}). {}", way_to(whole, line.number, false, limits)),
+        None => format!("Line cut ({limit}). {}", way_to(whole, whole.line.number, true, limits)),
     }
 }
 
 fn clip_note(shown: &[Hit], limits: &Limits) -> Option<String> {
     let (hit, line) =
         shown.iter().find_map(|hit| Some((hit, hit.lines().find(|line| line.is_clipped())?)))?;
-    let read = limits.hints.read(&hit.source.path, &[("offset", line.number), ("column", 1)]);
-    Some(format!("Lines are cut to {LINE_CHARS} characters. Read the first such line: {read}"))
+    Some(format!("Long lines are cut to {LINE_CHARS} characters. {}", way_to(hit, line.number, true, limits)))
 }
 
 impl Excerpt for Matches {

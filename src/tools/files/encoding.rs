@@ -119,8 +119,9 @@ fn utf32_order(sample: &[u8]) -> Option<fn([u8; 4]) -> u32> {
 }
 
 fn has_cr_line_ends(sample: &[u8]) -> bool {
-    // A CR that ends the sample may be half of CR LF.
-    memchr::memchr(b'\n', sample).is_none() && memchr::memchr(b'\r', sample).is_some_and(|at| at < SAMPLE - 1)
+    // In a longer file, a few CRs may be strays in a very long first line.
+    let fewest = if sample.len() < SAMPLE { 1 } else { 16 };
+    memchr::memchr(b'\n', sample).is_none() && memchr::memchr_iter(b'\r', sample).count() >= fewest
 }
 
 struct CrAsLf(Stream);

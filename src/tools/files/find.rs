@@ -29,6 +29,7 @@ fn search(root: &Path, glob: &Glob, progress: &Progress<Names>) -> Result<(), Fa
         return Ok(());
     }
     progress.found().coverage().is_tree = true;
+    progress.found().coverage().has_anchored_glob = glob.is_anchored;
     for step in walk::entries(root, glob.max_depth, Vec::new()) {
         match step {
             Step::Entry { path, kind } if glob.matches(walk::below(root, &path), kind.is_dir()) => {

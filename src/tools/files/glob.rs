@@ -13,7 +13,9 @@ const LONGEST: usize = 4096;
 #[derive(Clone)]
 pub struct Glob {
     matcher: GlobSet,
-    is_anchored: bool,
+    has_slash: bool,
+    /// It cannot match at any depth.
+    pub is_anchored: bool,
     only_directories: bool,
     /// How far below the root a match can be.
     pub max_depth: Option<usize>,
@@ -25,7 +27,7 @@ impl Glob {
             return Err(failure(format!("the glob is longer than {LONGEST} bytes")));
         }
         let pattern = written.trim_end_matches('/');
-        let is_anchored = pattern.contains('/');
+        let has_slash = pattern.contains('/');
         let relative = from_root(pattern, root);
         let invalid =
             |error: globset::Error| failure(format!("invalid glob {}: {}", quote(written), error.kind()));
@@ -37,15 +39,16 @@ impl Glob {
             .map_err(invalid)?;
         Ok(Self {
             matcher: GlobSetBuilder::new().add(glob).build().map_err(invalid)?,
-            is_anchored,
+            has_slash,
+            is_anchored: has_slash && !relative.starts_with("**/"),
             only_directories: pattern.len() < written.len(),
-            max_depth: (is_anchored && !relative.contains("**")).then(|| relative.split('/').count()),
+            max_depth: (has_slash && !relative.contains("**")).then(|| relative.split('/').count()),
         })
     }
 
     /// `path` starts at the root.
     pub fn matches(&self, path: &Path, is_directory: bool) -> bool {
-        let subject = if self.is_anchored { path } else { path.file_name().map_or(path, Path::new) };
+        let subject = if self.has_slash { path } else { path.file_name().map_or(path, Path::new) };
         (is_directory || !self.only_directories) && self.matcher.is_match(subject)
     }
 }

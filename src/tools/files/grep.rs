@@ -105,6 +105,7 @@ impl<'a> Search<'a> {
 
     fn tree(&mut self, root: &Path, included: &[Glob], excluded: Vec<Glob>) {
         self.progress.found().coverage().is_tree = true;
+        self.progress.found().coverage().has_anchored_glob = included.iter().any(|glob| glob.is_anchored);
         let is_included = |path: &Path| {
             included.is_empty() || included.iter().any(|glob| glob.matches(walk::below(root, path), false))
         };

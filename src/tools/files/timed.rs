@@ -46,3 +46,22 @@ pub fn within<T: Clone + Send + 'static>(
     let found = progress.found().clone();
     Ok((found, stopped_after))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::Limits;
+    use crate::output::files::{Names, Paging};
+
+    #[test]
+    fn a_search_that_is_stuck_is_reported_as_incomplete_and_not_as_empty() {
+        let (limits, limit) = (Limits::default(), Duration::from_millis(20));
+        let (_release, stuck) = mpsc::channel::<()>();
+        let names = Names::new(Paging { offset: 1, limit: 10 }, &limits);
+        let (mut names, stopped_after) = within(limit, names, move |_| stuck.recv().or(Ok(()))).unwrap();
+        names.coverage().stopped_after = stopped_after;
+        let reply = names.reply(&limits).unwrap();
+        assert_eq!(reply.outcome().status(), 2);
+        assert!(reply.to_string().starts_with("[The search is incomplete (0.02s time limit)."), "{reply}");
+    }
+}
