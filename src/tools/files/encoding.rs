@@ -167,6 +167,11 @@ impl LegacyFallback {
         Self { stream, is_undecided: may_be_legacy, guessed: None }
     }
 
+    /// For a caller that will only count lines from here on.
+    pub fn stop_guessing(&mut self) {
+        self.is_undecided = false;
+    }
+
     fn decide(&mut self, start: &[u8]) -> io::Result<()> {
         self.is_undecided = false;
         let sample = fill_sample(start.to_vec(), &mut self.stream)?;
@@ -188,13 +193,22 @@ fn is_legacy(sample: &[u8]) -> bool {
     str::from_utf8(sample).is_err() && invalid_bytes(sample) > characters().count() * 4
 }
 
+/// With no early exit this is faster than `is_ascii`, and every byte that `grep` searches comes by.
+fn is_all_ascii(bytes: &[u8]) -> bool {
+    let (blocks, rest) = bytes.as_chunks::<128>();
+    let merged = blocks
+        .iter()
+        .fold([0; 128], |merged: [u8; 128], block| std::array::from_fn(|at| merged[at] | block[at]));
+    merged.is_ascii() && rest.is_ascii()
+}
+
 impl Read for LegacyFallback {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.stream.read(buffer)?;
-        let ascii = if self.is_undecided { Encoding::ascii_valid_up_to(&buffer[..len]) } else { len };
-        if ascii == len {
+        if !self.is_undecided || is_all_ascii(&buffer[..len]) {
             return Ok(len);
         }
+        let ascii = Encoding::ascii_valid_up_to(&buffer[..len]);
         self.decide(&buffer[ascii..len])?;
         if ascii > 0 { Ok(ascii) } else { self.stream.read(buffer) }
     }

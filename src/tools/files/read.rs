@@ -181,6 +181,7 @@ fn scan<'a>(
         Some(end) => Count::Exact(column.unwrap_or(1) - 1 + end as u64),
         None => count(scanner.skip(1, ALL)?, line_len(start, scanner.at)),
     };
+    scanner.reader.get_mut().stop_guessing();
     let total_lines = count(scanner.skip(ALL, ALL)?, scanner.at.lines());
     Ok(Page {
         path,
