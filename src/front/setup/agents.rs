@@ -129,7 +129,8 @@ impl Agent {
         Ok(match self {
             // Pi would otherwise offer the tools only to scripts.
             Self::Pi => Change::server("mcpServers", with(Some(("exposure", json!("direct"))))),
-            Self::ClaudeCode => Change::server("mcpServers", with(Some(("type", json!("stdio"))))),
+            // Claude Code would otherwise hide them until the model searches for them.
+            Self::ClaudeCode => Change::server("mcpServers", with(Some(("alwaysLoad", json!(true))))),
             Self::GeminiCli => Change::server("mcpServers", with(None)),
             Self::Codex => {
                 let names = DIRECTORY_VARIABLES.into_iter().chain(wanted.iter().map(String::as_str));

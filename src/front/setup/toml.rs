@@ -13,7 +13,7 @@ pub fn parse(text: &str) -> Result<Value, String> {
     serde_json::to_value(table).map_err(|error| error.to_string())
 }
 
-/// Every value that setup writes is a string or a list of strings.
+/// Every value that setup writes in TOML is a string or a list of strings.
 pub fn literal(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
