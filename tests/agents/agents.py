@@ -1,0 +1,150 @@
+"""The five agents: the version tried, and how each is pointed at the scripted model.
+
+Nothing here tells an agent where tailcap is. That is left to `tailcap setup --write`.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dialects import Json
+from packages import Package
+
+
+@dataclass(frozen=True)
+class Launch:
+    arguments: list[str]
+    environment: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Agent:
+    package: Package
+    # Takes the home and the model's URL, and writes the agent's own settings.
+    prepare: Callable[[Path, str], Launch]
+    # Patterns for the lines that the agent puts around a result. Any other line of its own is a cut.
+    framing: list[str]
+    # A pattern for the name that it gives to one of our MCP tools.
+    mcp_tool: str
+    shell_tool: str | None = None
+    shell_arguments: Json = field(default_factory=dict)
+    # Its shell tool's `timeout` counts in this part of a second.
+    timeout_scale: int = 1000
+
+    @property
+    def routes(self) -> list[str]:
+        return ["shell", "mcp"] if self.shell_tool else ["mcp"]
+
+
+def write(path: Path, content: Json | str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
+
+
+def switched_on(*names: str) -> dict[str, str]:
+    return dict.fromkeys(names, "1")
+
+
+def prepare_pi(home: Path, url: str) -> Launch:
+    provider: Json = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy"}
+    provider["models"] = [{"id": "mock", "contextWindow": 10_000_000}]
+    write(home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+    write(home / ".pi/agent/settings.json", {"enableInstallTelemetry": False})
+    arguments = ["--provider", "mock", "--model", "mock", "-p", "go"]
+    return Launch(arguments, {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"})
+
+
+def prepare_claude_code(home: Path, url: str) -> Launch:
+    environment = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": url}
+    environment["CLAUDE_CODE_TMPDIR"] = str(home.parent / "tmp")
+    environment |= switched_on("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER")
+    arguments = ["-p", "go", "--permission-mode", "default", "--allowedTools", "Bash", "mcp__tailcap"]
+    return Launch(arguments, environment)
+
+
+def prepare_opencode(home: Path, url: str) -> Launch:
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+        "models": {"mock": {"limit": {"context": 10_000_000, "output": 8000}}},
+    }
+    settings: Json = {"autoupdate": False, "share": "disabled", "model": "mock/mock", "permission": "allow"}
+    write(home / ".config/opencode/opencode.json", settings | {"provider": {"mock": provider}})
+    unwanted = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"]
+    environment = switched_on(*(f"OPENCODE_DISABLE_{name}" for name in unwanted))
+    return Launch(["run", "go"], environment | {"npm_config_offline": "true"})
+
+
+def prepare_codex(home: Path, url: str) -> Launch:
+    settings = f"""\
+model = "mock"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "MOCK_KEY"
+"""
+    write(home / ".codex/config.toml", settings)
+    # Setup approves nothing, so this stands in for the user's answer.
+    approval = ["-c", 'mcp_servers.tailcap.default_tools_approval_mode="approve"']
+    return Launch(["exec", "--skip-git-repo-check", *approval, "go"], {"MOCK_KEY": "dummy"})
+
+
+def prepare_gemini_cli(home: Path, url: str) -> Launch:
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "model": {"disableLoopDetection": True},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
+    write(home / ".gemini/settings.json", settings)
+    environment = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url}
+    return Launch(["-m", "gemini-2.5-pro", "--yolo", "-p", "go"], environment)
+
+
+AGENTS = {
+    agent.package.label: agent
+    for agent in [
+        Agent(
+            Package("pi", "@earendil-works/pi-coding-agent", "1.10.0", ".bin/pi"),
+            prepare_pi,
+            framing=[r"Command exited with code \d+"],
+            mcp_tool="mcp__tailcap__{}",
+            shell_tool="bash",
+            timeout_scale=1,
+        ),
+        Agent(
+            Package("claude-code", "@anthropic-ai/claude-code", "2.1.358", "@anthropic-ai/*-linux-*/claude"),
+            prepare_claude_code,
+            framing=[r"Exit code \d+"],
+            mcp_tool="mcp__tailcap__{}",
+            shell_tool="Bash",
+        ),
+        Agent(
+            Package("opencode", "opencode-ai", "1.19.5", "opencode-linux-*/bin/opencode"),
+            prepare_opencode,
+            framing=[],
+            mcp_tool="tailcap_{}",
+            shell_tool="bash",
+            shell_arguments={"description": "A step of the proof"},
+        ),
+        Agent(
+            Package("codex", "@openai/codex", "0.177.3", ".bin/codex"),
+            prepare_codex,
+            framing=[r"Wall time: .*", "Output:"],
+            mcp_tool="mcp__tailcap/{}",
+        ),
+        Agent(
+            Package("gemini-cli", "@google/gemini-cli", "0.72.0", ".bin/gemini"),
+            prepare_gemini_cli,
+            framing=["</?untrusted_context>"],
+            mcp_tool="mcp_tailcap_{}",
+        ),
+    ]
+}
