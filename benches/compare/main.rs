@@ -1,0 +1,183 @@
+//! `cargo bench`: tailcap beside a minimal copier and its peers, as ratios of alternating runs.
+
+mod loads;
+mod measure;
+mod pi;
+mod sessions;
+mod table;
+
+use std::io::{self, Write};
+
+use clap::{Parser, ValueEnum};
+use serde_json::json;
+
+use self::measure::{Bench, PEAK_MODE, TAILCAP};
+use self::table::{megabytes, ratio, time};
+
+/// For what takes about a millisecond.
+const QUICK_ROUNDS: usize = 1001;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Section {
+    Start,
+    Pty,
+    Pipe,
+    Filter,
+    Files,
+    Sessions,
+    Scale,
+}
+
+#[derive(Parser)]
+struct Arguments {
+    /// The sections to run [default: all]
+    sections: Vec<Section>,
+    /// The size of each load; `scale` also takes ten times that
+    #[arg(long, default_value_t = 100)]
+    megabytes: u64,
+    /// Runs of each contender, of which the median counts
+    #[arg(long, default_value_t = 7)]
+    rounds: usize,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> io::Result<()> {
+    let argv: Vec<_> = std::env::args().collect();
+    if let [_, mode, measured @ ..] = &argv[..]
+        && mode == PEAK_MODE
+    {
+        return writeln!(io::stdout(), "{}", measure::peak_of(measured)?);
+    }
+    let arguments = Arguments::parse();
+    let bench = Bench::new(arguments.megabytes, arguments.rounds)?;
+    let sections =
+        if arguments.sections.is_empty() { Section::value_variants() } else { &arguments.sections };
+    sections.iter().try_for_each(|section| match section {
+        Section::Start => start(&bench),
+        Section::Pty => pty(&bench),
+        Section::Pipe => pipe(&bench),
+        Section::Filter => filter(&bench),
+        Section::Files => files(&bench),
+        Section::Sessions => sessions::measure(&bench),
+        Section::Scale => scale(&bench),
+    })
+}
+
+const CAT: &str = "cat load";
+const ON_PTY: [&str; 2] = ["-c", CAT];
+const ON_PIPE: [&str; 3] = ["--pipe", "-c", CAT];
+
+fn start(bench: &Bench) -> io::Result<()> {
+    table::begin("Running `true`", &["Wrapper", "Time", "Of bash's"])?;
+    let contenders = [
+        bench.peer("bash", &["-c", "true"]),
+        bench.floor("pty", "true"),
+        bench.tailcap(&["-c", "true"]),
+        bench.tailcap(&["--pipe", "-c", "true"]),
+    ];
+    let times = bench.race(QUICK_ROUNDS, contenders)?;
+    let names = ["none", "floor, PTY", "`tailcap -c`", "`tailcap --pipe -c`"];
+    names
+        .iter()
+        .zip(times)
+        .try_for_each(|(name, taken)| table::row(name, &[time(taken), ratio(taken, times[0])]))
+}
+
+fn pty(bench: &Bench) -> io::Result<()> {
+    let title = format!("{} MB on a PTY", bench.megabytes);
+    table::begin(&title, &["Load", "tailcap", "Of the floor's", "`script`, of ours"])?;
+    for load in &loads::ALL {
+        load.write(&bench.path("load"), bench.megabytes)?;
+        let script = bench.peer("script", &["-qec", CAT, "out/typescript"]);
+        let [ours, floor, script] =
+            bench.race(bench.rounds, [bench.tailcap(&ON_PTY), bench.floor("pty", CAT), script])?;
+        table::row(load.name, &[time(ours), ratio(ours, floor), ratio(script, ours)])?;
+    }
+    Ok(())
+}
+
+fn pipe(bench: &Bench) -> io::Result<()> {
+    let title = format!("{} MB on a pipe", bench.megabytes);
+    table::begin(&title, &["Load", "tailcap", "Of the floor's", "`tee` and `tail`, of ours", "Pi, of ours"])?;
+    for load in &loads::ALL {
+        load.write(&bench.path("load"), bench.megabytes)?;
+        let tee = bench.peer("bash", &["-c", "cat load | tee out/copy | tail -n 2000"]);
+        let pi = pi::tool(bench, "createBashTool", &json!({ "command": CAT }));
+        let [ours, floor, tee, pi] =
+            bench.race(bench.rounds, [bench.tailcap(&ON_PIPE), bench.floor("pipe", CAT), tee, pi])?;
+        table::row(load.name, &[time(ours), ratio(ours, floor), ratio(tee, ours), ratio(pi, ours)])?;
+    }
+    Ok(())
+}
+
+fn filter(bench: &Bench) -> io::Result<()> {
+    table::begin(
+        &format!("{} MB through `filter`", bench.megabytes),
+        &["Load", "tailcap", "Of the floor's PTY"],
+    )?;
+    for load in [loads::COLOUR, loads::REDRAWS] {
+        load.write(&bench.path("load"), bench.megabytes)?;
+        let filter = bench.peer("bash", &["-c", "cat load | \"$0\" filter", TAILCAP]);
+        let [ours, floor] = bench.race(bench.rounds, [filter, bench.floor("pty", CAT)])?;
+        table::row(load.name, &[time(ours), ratio(ours, floor)])?;
+    }
+    Ok(())
+}
+
+fn files(bench: &Bench) -> io::Result<()> {
+    let size = 2 * bench.megabytes;
+    table::begin(
+        &format!("A log of {size} MB"),
+        &["Measure", "tailcap", "Of its peer's", "Pi, of ours", "Peak memory"],
+    )?;
+    loads::LOG.write(&bench.path("load"), size)?;
+    let offset = memchr::memchr_iter(b'\n', &std::fs::read(bench.path("load"))?).count().saturating_sub(1000);
+
+    let read = ["read", "load", "--offset", &offset.to_string()];
+    let pi = pi::tool(bench, "createReadTool", &json!({ "path": "load", "offset": offset }));
+    let [ours, wc, pi] =
+        bench.race(bench.rounds, [bench.tailcap(&read), bench.peer("wc", &["-l", "load"]), pi])?;
+    let cells = [time(ours), ratio(ours, wc), ratio(pi, ours), megabytes(bench.peak(&read)?)];
+    table::row("`read` near the end, beside `wc -l`", &cells)?;
+
+    // This has one match in each 10MB, so that both go through the whole file.
+    let pattern = r"12:00:59\.999Z INFO \w+";
+    let grep = ["grep", pattern, "load"];
+    let ripgrep = bench.peer("bash", &["-c", "rg -n \"$0\" load >out/matches", pattern]);
+    let ripgrep = if measure::find("rg").is_some() { ripgrep } else { measure::Contender::Missing };
+    let [ours, ripgrep] = bench.race(bench.rounds, [bench.tailcap(&grep), ripgrep])?;
+    table::row(
+        "`grep`, beside ripgrep",
+        &[time(ours), ratio(ours, ripgrep), String::new(), megabytes(bench.peak(&grep)?)],
+    )
+}
+
+fn scale(bench: &Bench) -> io::Result<()> {
+    let title = format!("Ten times the input: {} MB", 10 * bench.megabytes);
+    let heads = [
+        "Load",
+        "Channel",
+        "Of a tenth's time",
+        "The floor, of a tenth's",
+        "Of the floor's",
+        "Peak memory",
+        "With a tenth",
+    ];
+    table::begin(&title, &heads)?;
+    for load in &loads::ALL {
+        load.write(&bench.path("load"), bench.megabytes)?;
+        load.write(&bench.path("tenfold"), 10 * bench.megabytes)?;
+        for (channel, flag) in [("pty", "--pipe=false"), ("pipe", "--pipe")] {
+            let (small, large) = ([flag, "-c", CAT], [flag, "-c", "cat tenfold"]);
+            let (small_floor, large_floor) = (bench.floor(channel, CAT), bench.floor(channel, "cat tenfold"));
+            let contenders = [bench.tailcap(&small), small_floor, bench.tailcap(&large), large_floor];
+            let [ours, floor, ours_large, floor_large] = bench.race(bench.rounds.min(3), contenders)?;
+            let ratios = [ratio(ours_large, ours), ratio(floor_large, floor), ratio(ours_large, floor_large)];
+            let peaks = [megabytes(bench.peak(&large)?), megabytes(bench.peak(&small)?)];
+            table::row(load.name, &[&[channel.to_owned()], &ratios[..], &peaks[..]].concat())?;
+        }
+    }
+    Ok(())
+}
