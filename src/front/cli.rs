@@ -28,7 +28,8 @@ variable (TAILCAP_MAX_LINES) and a key in ~/.config/tailcap/config.toml.\n\nExam
     subcommand_help_heading = "Subcommands",
     subcommand_required = true
 )]
-#[command(arg_required_else_help = true)]
+// A hint adds `--offset` to a call that may have one already.
+#[command(arg_required_else_help = true, args_override_self = true)]
 struct Cli {
     // These two are here for the help. `Invocation` has taken them out before clap runs.
     /// Run COMMAND in the real shell, in place of `bash -c`

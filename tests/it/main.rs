@@ -8,6 +8,7 @@ mod like_bash;
 mod limits;
 mod mcp;
 mod one_shot;
+mod project;
 mod sandbox;
 mod sessions;
 mod setup;
