@@ -1,7 +1,7 @@
 //! `session attach`: a person's terminal joined to a session, and put right again afterwards.
 
 use std::io::{self, IsTerminal};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags};
@@ -18,6 +18,7 @@ use crate::sys::pty::{self, RawMode};
 use crate::sys::signals::{FORWARDED, Signals};
 use crate::tools::Failure;
 use crate::tools::os_text::OsText;
+use crate::tools::run::environment;
 
 const CTRL_C: u8 = 3;
 
@@ -42,14 +43,16 @@ enum Parting {
 }
 
 pub fn attach(name: String, viewer: &Viewer, settings: &Settings) -> Result<u8, Failure> {
-    if !io::stdin().is_terminal()
-        || !io::stdout().is_terminal()
-        || crate::tools::run::environment::is_nested()
-    {
+    // Inside `tailcap -c` the input may be a terminal, but the output is another.
+    let terminal_of = |fd: BorrowedFd| nix::unistd::ttyname(fd).ok();
+    if !io::stdin().is_terminal() || terminal_of(io::stdin().as_fd()) != terminal_of(io::stdout().as_fd()) {
         let screen = settings.limits().hints.session("screen", &name, ["", ""]);
         return Err(Failure::own(format!(
             "attach is for a person at their own terminal; to see the screen, use `{screen}`"
         )));
+    }
+    if std::env::var_os(environment::SESSION).is_some_and(|own| own == *name) {
+        return Err(Failure::own("a session cannot be attached from inside itself"));
     }
     let op = Op::Attach { name: name.clone(), read_only: Some(viewer.read_only) };
     let patience = connect::patience(&op);

@@ -33,7 +33,7 @@ use self::config::{Route, Settings, Tool};
 use self::invocation::{Invocation, Kind};
 use crate::output::Reply;
 use crate::sys::helper::Helper;
-use crate::sys::sweep;
+use crate::sys::{signals, sweep};
 use crate::tools::Failure;
 
 /// The `tailcap` program.
@@ -60,6 +60,9 @@ fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
 
 /// Prints a reply, does the housekeeping that can wait until then, and gives the exit status.
 fn deliver(reply: &Reply, tool: Tool, settings: &Settings) -> Result<u8, Failure> {
+    if reply.output().len() > libc::PIPE_BUF {
+        signals::leave_soon_when_told_to_stop();
+    }
     print::reply(reply, settings.json)?;
     if settings.stats {
         stats::record(tool, reply);

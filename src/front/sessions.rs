@@ -71,8 +71,8 @@ pub enum Action {
     Send {
         #[command(flatten)]
         session: Named<REPLYING>,
-        /// Typed as it is, with no newline added; put -- before text that starts with -
-        #[arg(allow_negative_numbers = true)]
+        /// Typed as it is, with no newline added
+        #[arg(allow_hyphen_values = true)]
         text: Option<OsString>,
         /// Enter, Tab, Escape, Up, Down, Left, Right, C-c, C-d, ...
         #[arg(long = "key", value_name = "KEY")]

@@ -53,6 +53,16 @@ impl AsFd for Signals {
     }
 }
 
+/// For the time after the command: a reader that has stalled must not make us deaf to TERM, yet a
+/// late copy of a signal that we have passed on must not cost the reply.
+pub fn leave_soon_when_told_to_stop() {
+    const SECONDS: u32 = 2;
+    for signal in STOPPING.into_iter().filter(|signal| !is_ignored(*signal)) {
+        // SAFETY: `alarm` may be called in a signal handler.
+        let _ = unsafe { signal_hook::low_level::register(signal as i32, || _ = libc::alarm(SECONDS)) };
+    }
+}
+
 fn is_ignored(signal: Signal) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only writes the old.
     unsafe {

@@ -18,6 +18,13 @@ fn a_flag_beats_a_variable_which_beats_the_file() {
 }
 
 #[test]
+fn a_hinted_flag_overrides_the_one_that_the_call_had() {
+    let world = World::new();
+    world.write("f", seq(1, 9));
+    world.tailcap(&["read", "f", "--offset", "2", "--limit", "1", "--offset=8", "--limit=2"]).is(0, "8\n9\n");
+}
+
+#[test]
 fn a_config_file_reads_however_it_was_saved() {
     let world = World::new();
     let text = "\u{feff}# note\r\nmax_bytes = \"0.5 KiB\"\r\n";

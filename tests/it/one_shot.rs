@@ -117,6 +117,23 @@ fn programs_that_wait_for_keys_are_ended_with_a_pointer_to_sessions() {
 }
 
 #[test]
+fn a_server_that_merely_watches_its_output_is_left_alone() {
+    if has("python3") {
+        let script = "import select; watch = select.epoll(); watch.register(1, select.EPOLLIN); watch.poll(2); print('alive')";
+        World::new().tailcap(&["run", "--", "python3", "-c", script]).is(0, "alive\n");
+    }
+}
+
+#[test]
+fn term_still_works_when_the_reader_has_stalled() {
+    let world = World::new();
+    let mut child = world.command(&["--max-bytes=9M", "-c", "seq -f %0999g 2000"]).start();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    signal(&child, Signal::SIGTERM);
+    wait_until("tailcap to leave", || child.try_wait().unwrap().is_some());
+}
+
+#[test]
 fn a_password_prompt_without_a_terminal_fails() {
     let world = World::new();
     world.program("setsid").args(["-w", "tailcap", "-c", "read -rs p </dev/tty"]).ran().says(1, "/dev/tty");

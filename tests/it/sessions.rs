@@ -83,7 +83,7 @@ fn waiting_for_input_is_told_from_running() {
     let prompt =
         world.session(&["exec", "s", "read -p 'Name? ' n; echo hi $n", "--wait", "1000", "--json"]).json();
     assert_eq!([&prompt["state"], &prompt["output"]], ["waiting_for_input", "Name? "]);
-    world.enter("bob").is(0, "bob\nhi bob\n");
+    world.enter("-bob").is(0, "-bob\nhi -bob\n");
     world.session(&["wait", "s"]).says(0, "Nothing is running");
 }
 
@@ -138,6 +138,22 @@ fn until_finds_text_from_a_background_job_and_exec_sets_unread_text_aside() {
     let ran = world.exec("echo mine");
     assert_eq!((ran.output(), &*fs::read_to_string(ran.after("(1 line): ")).unwrap()), ("mine\n", "later\n"));
     world.session(&["wait", "s", "--until", "("]).fails(125, "bad pattern");
+}
+
+#[test]
+fn no_line_of_a_background_job_falls_between_commands() {
+    let world = World::with_session();
+    let mut seen = String::new();
+    let mut collect = |ran: Ran| {
+        let aside = ran.text.contains("still unread").then(|| fs::read_to_string(ran.after("): ")).unwrap());
+        seen += &(aside.unwrap_or_default() + ran.output());
+    };
+    collect(world.exec("(for ((i = 0; i < 400; i++)); do echo tick; sleep .001; done; touch end) &"));
+    while !world.path("work/end").exists() {
+        collect(world.exec("true"));
+    }
+    collect(world.exec("true"));
+    assert_eq!(seen.matches("tick\n").count(), 400);
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Session {
     }
 
     fn refusal(&self, request: &Request, wording: impl FnOnce(&SessionNotes) -> String) -> Failure {
-        Failure::own(wording(&SessionNotes { name: &self.name, hints: &request.limits.hints }))
+        Failure::own(wording(&SessionNotes { name: &self.launch.name, hints: &request.limits.hints }))
     }
 
     fn check_alive(&self, request: &Request) -> Result<(), Failure> {
@@ -114,7 +114,7 @@ impl Session {
         self.capture = new_capture(request.shaping(), self.size);
         let shown = shorten(&command.0.to_string_lossy(), COMMAND_SHOWN);
         let shown = shown.replace(|c: char| c.is_control() && !"\t\n".contains(c), "?").replace('\n', "\r\n");
-        self.draw(format!("\r\x1b[K{}$ {shown}\r\n", self.name).as_bytes());
+        self.draw(format!("\r\x1b[K{}$ {shown}\r\n", self.launch.name).as_bytes());
         Ok(())
     }
 

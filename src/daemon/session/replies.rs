@@ -72,7 +72,7 @@ impl Session {
     }
 
     fn context(&self, standing: Standing, waiter: &Waiter) -> Context {
-        let about = SessionNotes { name: &self.name, hints: &waiter.shaping.limits.hints };
+        let about = SessionNotes { name: &self.launch.name, hints: &waiter.shaping.limits.hints };
         let (elapsed, mut notes) = (self.machine.running_for(Instant::now()), Vec::new());
         let outcome = match standing {
             Standing::Running => {
@@ -173,7 +173,8 @@ impl Session {
         self.answer_waiters().await;
         match farewell {
             Farewell::Stop(request, answerer) => {
-                let stopped = SessionNotes { name: &self.name, hints: &request.limits.hints }.stopped();
+                let stopped =
+                    SessionNotes { name: &self.launch.name, hints: &request.limits.hints }.stopped();
                 self.deliver(
                     &request.shaping(),
                     Context { notes: vec![stopped], ..Context::default() },
@@ -182,7 +183,7 @@ impl Session {
                 .await;
             }
             Farewell::DaemonStops if !self.capture.is_empty() => {
-                tracing::info!(session = self.name, file = ?self.capture.save().ok(), "saved its unread output");
+                tracing::info!(session = self.launch.name, file = ?self.capture.save().ok(), "saved its unread output");
             }
             Farewell::DaemonStops | Farewell::Abandoned => {}
         }

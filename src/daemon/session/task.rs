@@ -15,7 +15,7 @@ use crate::daemon::keeper::Program;
 use crate::daemon::protocol::{self, Request, Start};
 use crate::daemon::server::Daemon;
 use crate::output::{Exit, State, quote, shorten};
-use crate::session::marks::Piece;
+use crate::session::marks::{self, Piece};
 use crate::session::pattern::Unread;
 use crate::session::{Event, Machine, Phase, Sighting};
 use crate::sys::cgroup::Pressure;
@@ -28,11 +28,13 @@ use crate::tools::os_text::OsText;
 /// A viewer may fall this many reads behind before it is repainted instead.
 const VIEWER_BACKLOG: usize = 32;
 
+/// Past this, a background job is flooding, and its output is no longer held back.
+const ECHO_ROOM: usize = 256 * 1024;
+
 /// Longer than a keeper takes to end the most stubborn tree.
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct Session {
-    pub name: String,
     pub daemon: Rc<Daemon>,
     pub launch: Launch,
     pub terminal: Terminal,
@@ -47,6 +49,8 @@ pub(super) struct Session {
     /// For the next reply that is delivered.
     pub notes: Vec<String>,
     pub pressure: Option<Pressure>,
+    /// What has come since a command was typed: its echo, and perhaps a background job's output.
+    before_begin: Vec<u8>,
     viewers: Option<(broadcast::Sender<Bytes>, QueryFilter)>,
 }
 
@@ -62,13 +66,17 @@ impl Session {
         let size = protocol::parse_size(start.size.as_deref())?;
         let shell = || Program::Shell(start.shell.clone().unwrap_or_else(|| OsText::of("bash")));
         let program = start.argv.clone().map_or_else(shell, Program::Other);
-        let launch = Launch { program, caller: request.caller.clone(), limits: request.limits.clone() };
+        let launch = Launch {
+            name: start.name.clone(),
+            program,
+            caller: request.caller.clone(),
+            limits: request.limits.clone(),
+        };
         let pressure = daemon.policy.pressure();
         let terminal = Terminal::launch(&launch, size, &daemon.policy).await?;
         let phase = if start.argv.is_some() { Phase::Running } else { Phase::Prompt };
         tracing::info!(session = start.name, "started");
         let mut session = Self {
-            name: start.name.clone(),
             daemon,
             launch,
             terminal,
@@ -81,6 +89,7 @@ impl Session {
             waiters: Vec::new(),
             notes: Vec::new(),
             pressure,
+            before_begin: Vec::new(),
             viewers: None,
         };
         if session.is_shell() {
@@ -109,10 +118,10 @@ impl Session {
             }
         };
         self.end_processes().await;
-        tracing::info!(session = self.name, "stopped");
+        tracing::info!(session = self.launch.name, "stopped");
         // After the daemon's own stop the name stays on record, for the next daemon to tell of.
         if !matches!(farewell, Farewell::DaemonStops) {
-            self.daemon.registry.remove(&self.name);
+            self.daemon.registry.remove(&self.launch.name);
         }
         drop(inbox);
         self.say_farewell(farewell).await;
@@ -189,9 +198,18 @@ impl Session {
     fn take_output(&mut self) -> bool {
         while let Some(piece) = self.terminal.marks.next_piece() {
             match (piece, self.machine.phase()) {
-                (Piece::Output(_) | Piece::Typed | Piece::End(_), Phase::Starting) => {}
-                (Piece::Output(bytes), _) => self.record(&bytes),
-                (Piece::Begin | Piece::Typed, _) => self.note_event(Event::CommandBegan),
+                (Piece::Typed | Piece::End(_), Phase::Starting) => {}
+                (Piece::Output(bytes), Phase::Starting) if self.before_begin.len() < ECHO_ROOM => {
+                    self.before_begin.extend_from_slice(&bytes);
+                }
+                (Piece::Output(bytes), _) => {
+                    self.record_all_but_echo();
+                    self.record(&bytes);
+                }
+                (Piece::Begin | Piece::Typed, _) => {
+                    self.record_all_but_echo();
+                    self.note_event(Event::CommandBegan);
+                }
                 (Piece::End(status), _) => {
                     self.capture.finish(|text| self.unread.push(text));
                     self.note_event(Event::CommandEnded(status));
@@ -203,7 +221,14 @@ impl Session {
         false
     }
 
-    fn record(&mut self, bytes: &Bytes) {
+    fn record_all_but_echo(&mut self) {
+        let others = marks::without_echo(&std::mem::take(&mut self.before_begin));
+        if !others.is_empty() {
+            self.record(&others);
+        }
+    }
+
+    fn record(&mut self, bytes: &[u8]) {
         self.capture.feed(bytes, |text| self.unread.push(text));
         self.note_event(Event::Output);
         self.draw(bytes);
@@ -225,8 +250,12 @@ impl Session {
 
     /// The shell's own prompt is empty, so that none can get into a reply.
     pub fn draw_prompt(&mut self) {
+        if self.screen.is_full_screen() {
+            // A program that was killed did not put the screen back.
+            self.draw(b"\x1b[?1049l");
+        }
         let new_line = if self.screen.cursor().1 > 1 { "\r\n" } else { "" };
-        self.draw(format!("{new_line}{}$ ", self.name).as_bytes());
+        self.draw(format!("{new_line}{}$ ", self.launch.name).as_bytes());
     }
 
     /// Ends every process, keeping what they print on their way out.
@@ -242,7 +271,7 @@ impl Session {
             }
         };
         if timeout(STOP_PATIENCE, emptied).await.is_err() {
-            tracing::warn!(session = self.name, "its keeper did not end in time");
+            tracing::warn!(session = self.launch.name, "its keeper did not end in time");
             self.take(Happening::Emptied).await;
         }
     }
@@ -265,7 +294,7 @@ impl Session {
         let exit_code = self.machine.last_end().filter(|_| is_over).map(|end| end.exit.status());
         let unread_bytes = self.capture.totals().1;
         Summary {
-            name: self.name.clone(),
+            name: self.launch.name.clone(),
             state,
             exit_code,
             size: self.size.to_string(),

@@ -46,6 +46,7 @@ const LONGEST_TYPED_LINE: usize = 4095;
 
 /// What a session starts, and starts again when its shell has ended.
 pub struct Launch {
+    pub name: String,
     pub program: Program,
     pub caller: Caller,
     pub limits: Limits,
@@ -89,7 +90,7 @@ impl Terminal {
         let script = sys::memory_file().map_err(failed())?;
         let (ours, theirs) = UnixStream::pair().map_err(failed())?;
         let mut command = policy.helper(Helper::Keeper, launch.caller.env.as_ref())?;
-        environment::for_session(&mut command, &launch.limits);
+        environment::for_session(&mut command, &launch.name, &launch.limits);
         command.stdin(OwnedFd::from(theirs)).stdout(script.try_clone().map_err(failed())?).stderr(slave);
         let keeper = command.spawn().map_err(|error| run::helper_failure(&error))?;
         Ok(Self {

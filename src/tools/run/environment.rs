@@ -10,6 +10,9 @@ pub const OUTER: &str = "TAILCAP_OUTER";
 /// Marks a command as started by a daemon.
 pub const SERVED: &str = "TAILCAP_SERVED";
 
+/// Holds the name of the session that a command runs in.
+pub const SESSION: &str = "TAILCAP_IN_SESSION";
+
 /// Room for the notes that the outer call may add to an inner reply.
 const OUTER_NOTE_LINES: usize = 3;
 const OUTER_NOTE_BYTES: usize = 256;
@@ -32,7 +35,8 @@ pub fn for_one_shot(command: &mut Command, limits: &Limits, on_terminal: bool) {
 }
 
 /// For a session, whose terminal is a real one. Pagers are off, since replies page themselves.
-pub fn for_session(command: &mut Command, limits: &Limits) {
+pub fn for_session(command: &mut Command, name: &str, limits: &Limits) {
+    command.env(SESSION, name);
     command
         .env(OUTER, outer_value(limits))
         .env("TERM", "xterm-256color")

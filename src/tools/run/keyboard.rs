@@ -14,7 +14,7 @@ use crate::sys::tree::{Process, Tree};
 const CHECK_INTERVAL: Duration = Duration::from_millis(400);
 
 /// These take their keys from wherever they can, so reading our terminal is not the only sign.
-const KEYBOARD_PROGRAMS: [&str; 11] =
+const EDITORS: [&str; 11] =
     ["vi", "view", "vim", "vim.basic", "vim.tiny", "vim.nox", "nvim", "vimdiff", "nano", "editor", "emacs"];
 const PAGERS: [&str; 4] = ["less", "more", "most", "pager"];
 
@@ -44,11 +44,13 @@ impl KeyboardWatch {
         self.next_check = now + CHECK_INTERVAL;
         let Some(channel) = channel else { return };
         let before = std::mem::take(&mut self.waiting);
-        for process in tree.members().into_iter().filter(|process| waits_for_keys(process, channel)) {
+        for process in tree.members() {
+            let Some(patience) = patience_with(&process, channel) else { continue };
             let times = before.iter().find(|(pid, _)| *pid == process.pid).map_or(0, |(_, times)| *times) + 1;
             self.waiting.push((process.pid, times));
-            if times > 1 {
-                let _ = kill(process.pid, if times == 2 { Signal::SIGTERM } else { Signal::SIGKILL });
+            if times > patience {
+                let _ =
+                    kill(process.pid, if times == patience + 1 { Signal::SIGTERM } else { Signal::SIGKILL });
                 self.ended.get_or_insert(process.name);
             } else if channel.is_terminal && pty::typing(channel).by_line {
                 // A plain reader gets what it would from a closed input, and may well carry on.
@@ -58,22 +60,27 @@ impl KeyboardWatch {
     }
 }
 
-fn waits_for_keys(process: &Process, channel: &Channel) -> bool {
+/// For a process that waits for keys, the number of checks for which it may.
+fn patience_with(process: &Process, channel: &Channel) -> Option<u32> {
+    /// Outlasts the timeouts with which programs ask a terminal about itself.
+    const LONG: u32 = 15;
     let (pid, name) = (process.pid, process.name.as_str());
     let is_ours = |file: FileId| Some(file) == channel.writer_id;
     let draws_for_us = || FileId::behind(pid, 1).is_some_and(is_ours);
-    let is_editor = KEYBOARD_PROGRAMS.contains(&name) && draws_for_us() && !is_batch(pid);
-    let is_pager = PAGERS.contains(&name) && draws_for_us();
+    let is_editor = EDITORS.contains(&name) && draws_for_us() && !is_batch(pid);
+    let is_interactive = is_editor || (channel.is_terminal && PAGERS.contains(&name) && draws_for_us());
     if !channel.is_terminal && !is_editor {
-        return false;
+        return None;
     }
-    // Only a pager or editor is judged by its standard input: anything else may just be fed slowly.
-    let stdin = FileId::behind(pid, 0);
-    let is_keyboard = |file: FileId| {
-        let is_other_terminal = file.is_dev_tty && (is_editor || is_pager);
-        is_ours(file) || is_other_terminal || (is_editor && Some(file) == stdin)
-    };
-    wait_of(pid, is_keyboard) >= Wait::AmongOthers
+    // Only an editor is judged by its standard input: anything else may just be fed slowly.
+    let stdin = FileId::behind(pid, 0).filter(|_| is_editor);
+    match wait_of(pid, |file| is_ours(file) || (is_interactive && file.is_dev_tty) || Some(file) == stdin) {
+        Wait::Only => Some(1),
+        Wait::AmongOthers if is_interactive => Some(1),
+        // Some runtimes watch every file that they open, so it must also have asked for single keys.
+        Wait::AmongOthers if !pty::typing(channel).by_line => Some(LONG),
+        Wait::AmongOthers | Wait::Unknown | Wait::No => None,
+    }
 }
 
 /// Whether an editor was asked to run a script from its input.
