@@ -1,1 +1,167 @@
 //! Sandboxes and units, as far as they can be tried without a systemd manager.
+//! `tests/guest/run.sh` tries the rest.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use nix::sys::signal::Signal;
+
+use crate::support::{BINARY, Ran, Run, World, has, signal, wait_until};
+
+const SANDBOX: &str = "tailcap-sandbox@someone.service";
+
+fn shipped(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("systemd").join(name)
+}
+
+/// Copies a folder of units into the working directory, with the built binary as their program.
+fn install_units(world: &World, folder: &str) {
+    for unit in fs::read_dir(shipped(folder)).unwrap().map(Result::unwrap) {
+        let text = fs::read_to_string(unit.path()).unwrap();
+        let program = world.path("bin/tailcap");
+        world.write(
+            unit.file_name().to_str().unwrap(),
+            text.replace("/usr/bin/tailcap", program.to_str().unwrap()),
+        );
+    }
+}
+
+fn analyze(world: &World, arguments: &[&str]) -> Ran {
+    let units = format!("{}:", world.path("work").display());
+    world.program("systemd-analyze").env("SYSTEMD_UNIT_PATH", units).args(arguments).ran()
+}
+
+fn verify(world: &World, arguments: &[&str]) -> Ran {
+    analyze(world, &[&["verify", "--recursive-errors=no", "--man=no"], arguments].concat())
+}
+
+#[track_caller]
+fn assert_verifies(world: &World, arguments: &[&str]) {
+    assert_eq!(verify(world, arguments).is(0, "").errors, "");
+}
+
+#[test]
+fn the_user_units_verify() {
+    if has("systemd-analyze") {
+        let world = World::new();
+        install_units(&world, "user");
+        assert_verifies(&world, &["--user", "tailcap.socket", "tailcap.service"]);
+    }
+}
+
+#[test]
+fn the_system_template_verifies_alone_and_with_each_example_drop_in() {
+    if has("systemd-analyze") {
+        let world = World::new();
+        install_units(&world, "system");
+        assert_verifies(&world, &["tailcap-sandbox@someone.socket", SANDBOX]);
+        let drop_in = format!("{SANDBOX}.d/example.conf");
+        for example in fs::read_dir(shipped("examples")).unwrap() {
+            world.write(&drop_in, fs::read(example.unwrap().path()).unwrap());
+            assert_verifies(&world, &[SANDBOX]);
+        }
+        world.write(&drop_in, "[Service]\nPrivateNetwrok=no\n");
+        assert!(verify(&world, &[SANDBOX]).errors.contains("PrivateNetwrok"));
+    }
+}
+
+#[test]
+fn the_system_template_scores_1_2_or_lower_and_the_plain_daemon_does_not() {
+    if has("systemd-analyze") {
+        let world = World::new();
+        install_units(&world, "system");
+        install_units(&world, "user");
+        let score = |unit| analyze(&world, &["security", "--offline=true", "--threshold=12", unit]);
+        score(SANDBOX).says(0, "Overall exposure level");
+        score("tailcap.service").says(1, "UNSAFE");
+    }
+}
+
+#[test]
+fn a_socket_activated_daemon_serves_the_call_that_woke_it_and_hides_systemds_variables() {
+    if has("systemd-socket-activate") {
+        let world = World::new();
+        let socket = world.path("run/activated.sock");
+        let mut activator = world.program("systemd-socket-activate");
+        activator.args(["-E", "HOME", "-E", "PATH", "-E", "OF_DAEMON=1", "--listen"]).arg(&socket);
+        let mut daemon =
+            activator.args([BINARY, "daemon", "--confined", "--spill-dir"]).arg(world.path("spill")).start();
+        wait_until("the socket to listen", || {
+            fs::read_to_string("/proc/net/unix")
+                .unwrap()
+                .lines()
+                .any(|line| line.ends_with(socket.to_str().unwrap()) && line.contains(" 00010000 "))
+        });
+        let script = "echo $OF_DAEMON ${OF_CLIENT-unsent} ${LISTEN_FDS-stripped}";
+        let mut client = world.command(&["--socket", socket.to_str().unwrap(), "-c", script]);
+        client.env("OF_CLIENT", "key").ran().is(0, "1 unsent stripped\n");
+        signal(&daemon, Signal::SIGTERM);
+        assert!(daemon.wait().unwrap().success());
+        assert!(socket.exists(), "the socket is systemd's to remove");
+    }
+}
+
+#[test]
+fn with_no_user_manager_start_says_so_and_leaves_nothing() {
+    let world = World::new();
+    let start = ["sandbox", "start", "box", "--workspace", "."];
+    world.tailcap(&start).fails(125, "a sandbox needs a systemd user manager");
+    world.command(&start).env("PATH", "/nowhere").ran().fails(125, "systemctl is not installed");
+    world.tailcap(&["sandbox", "list"]).is(0, "No sandboxes are running.\n");
+    world.tailcap(&["sandbox", "list", "--json"]).is(0, "{\"sandboxes\":[]}\n");
+    assert!(!world.path("home/.local/state/tailcap/sandboxes").exists());
+}
+
+#[test]
+fn a_call_to_a_sandbox_that_is_not_running_runs_nothing() {
+    let world = World::new();
+    world.write("file", "text\n");
+    let absent = "no sandbox named `absent` is running";
+    world.tailcap(&["--sandbox=absent", "-c", "touch ran"]).fails(125, absent);
+    world.tailcap(&["run", "--sandbox=absent", "--", "touch", "ran"]).fails(125, absent);
+    world.tailcap(&["session", "start", "s", "--sandbox=absent", "--", "touch", "ran"]).fails(125, absent);
+    world.tailcap(&["read", "file", "--sandbox=absent"]).fails(2, absent);
+    world.tailcap(&["sandbox", "stop", "absent"]).fails(125, absent);
+    assert!(!world.path("work/ran").exists());
+}
+
+#[test]
+fn a_name_cannot_be_a_path_or_a_pattern() {
+    let world = World::new();
+    for name in ["../daemon", "*", "a b", "é", ".", &"n".repeat(33)] {
+        world.tailcap(&["--sandbox", name, "-c", "true"]).fails(125, "expected up to 32 letters");
+        world.tailcap(&["sandbox", "stop", name]).fails(125, "expected up to 32 letters");
+    }
+}
+
+#[test]
+fn paths_and_limits_that_would_break_a_promise_are_refused() {
+    let world = World::new();
+    world.write("deep/er/file", "");
+    world.configure("");
+    fs::create_dir_all(world.path("home/.local/state")).unwrap();
+    symlink(world.path("run"), world.path("work/link")).unwrap();
+    let refusals: [(&[&str], &str); 12] = [
+        (&["missing"], "No such file"),
+        (&["deep/er/file"], "not a directory"),
+        (&["../home"], "your whole home"),
+        (&["/"], "your whole home"),
+        (&["link"], "whose sockets lead out"),
+        (&["../home/.config"], "whose settings apply outside"),
+        (&["../home/.local"], "their homes and logs"),
+        (&[".", "--read-only", "../run"], "whose sockets lead out"),
+        (&[".", "--read-only", "."], "it is the workspace"),
+        (&[".", "--read-only", "deep/er"], "could rename the directory above it"),
+        (&[".", "--memory", "512"], "32MB or more"),
+        (&[".", "--tasks", "1"], "16.."),
+    ];
+    for (arguments, reason) in refusals {
+        world.command(&["sandbox", "start", "box", "--workspace"]).args(arguments).ran().fails(125, reason);
+    }
+    for name in [b"line\nbreak".as_slice(), b"\xff"].map(std::ffi::OsStr::from_bytes) {
+        fs::create_dir(world.path("work").join(name)).unwrap();
+        world.command(&["sandbox", "start", "box", "--workspace"]).arg(name).ran().fails(125, "UTF-8 path");
+    }
+}
