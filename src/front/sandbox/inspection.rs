@@ -83,8 +83,9 @@ impl Promises {
     pub fn inspect(&self) -> Findings {
         let breaches = [self.visible_paths(), self.writable_paths(), self.ways_out(), self.limits()].concat();
         let warnings = self.can_link_among_logs().then(|| {
-            "this kernel lacks Landlock 2 (Linux 5.19), so a command can swap a log for a link to one of \
-             your files. Open logs with `tailcap read --sandbox`, which sees only what the sandbox sees."
+            "a command can swap a log for a link to one of your files. Stopping that needs Linux 5.19 with \
+             Landlock, and logs outside /tmp. Open logs with `tailcap read --sandbox NAME`, which sees \
+             only what the sandbox sees."
                 .to_owned()
         });
         Findings { breaches, warnings: warnings.into_iter().collect() }

@@ -97,7 +97,7 @@ fn start(name: &Name, request: Request) -> Result<(), Failure> {
         Failure::own(format!("the sandbox `{name}` was not started: {failure}{left}"))
     })?;
     for warning in warnings {
-        print::error(&format!("warning: {warning}"));
+        print::to_stderr(&format!("tailcap: warning: {warning}\n"));
     }
     let example = format!("cd {} && {} --sandbox {name} -c ls", quote(&plan.workspace), quote(own_name()));
     print::document(&format!("Started the sandbox `{name}`: {plan}.\nTry: {example}\n"))

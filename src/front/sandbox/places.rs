@@ -113,7 +113,10 @@ fn make_private(directory: &Path) -> Result<PathBuf, Failure> {
 pub fn homes() -> Vec<PathBuf> {
     let of_account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
     let homes = directories::home().into_iter().chain(of_account);
-    homes.filter_map(|home| home.canonicalize().ok()).filter(|home| home.parent().is_some()).collect()
+    let mut homes: Vec<_> = homes.filter_map(|home| home.canonicalize().ok()).collect();
+    homes.retain(|home| home.parent().is_some());
+    homes.dedup();
+    homes
 }
 
 /// Holds the storage of every sandbox.

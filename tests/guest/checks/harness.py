@@ -127,7 +127,7 @@ class Tally:
     """Runs checks. A check is a function whose name is a sentence, and that raises when it is false."""
 
     def __init__(self) -> None:
-        self.words = Path("/payload/words").read_text().split()
+        self.words = Path("/payload/words").read_text().strip().splitlines()
         self.passed = 0
         self.failed = 0
 

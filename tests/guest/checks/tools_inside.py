@@ -40,8 +40,8 @@ def make_gcc_and_git_work(box: Sandbox) -> None:
         nice make -s -j2 CC=gcc hello
         git init -q -b main; git add hello.c
         git -c user.name=test -c user.email=test@example.invalid commit -qm first
-        ./hello; git log --format=%s; ps -o comm= $$"""
-    ).says("from C\nfirst\nbash\n")
+        ./hello; git log --format=%s; ps -o user= $$"""
+    ).says("from C\nfirst\nalice\n")
 
 
 @checks

@@ -151,7 +151,7 @@ def a_protection_that_the_manager_drops_is_found_and_the_start_refused() -> None
     drop_in = "~/.config/systemd/user/tailcap-sandbox-weak.service.d"
     faults = {
         "PrivateNetwork=no\nMemoryMax=infinity\nTasksMax=infinity\nProtectSystem=no\n"
-        "ProtectHome=no\nProtectControlGroups=no\nPrivateTmp=no": [
+        "BindReadOnlyPaths=/home/alice\nProtectControlGroups=no\nPrivateTmp=no": [
             "the network is not private",
             "memory is not limited to 4GB",
             "tasks are not limited to 1024",
