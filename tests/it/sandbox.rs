@@ -165,3 +165,18 @@ fn paths_and_limits_that_would_break_a_promise_are_refused() {
         world.command(&["sandbox", "start", "box", "--workspace"]).arg(name).ran().fails(125, "UTF-8 path");
     }
 }
+
+#[test]
+fn a_confined_command_signals_only_its_own_where_the_kernel_can_see_to_it() {
+    use landlock::{CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
+    if Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal).is_err() {
+        return eprintln!("this kernel cannot keep signals inside, so that is not tried");
+    }
+    let world = World::new();
+    let (_daemon, socket) = world.daemon(&["--confined"]);
+    let inside = |script: &str| world.command(&["--socket"]).arg(&socket).args(["-c", script]).ran();
+    let probe = format!("kill -0 {}", std::process::id());
+    world.c(&probe).is(0, "");
+    inside(&probe).says(1, "Operation not permitted");
+    inside("sleep 60 & kill -0 $! && kill -KILL $!; wait $! 2>/dev/null; echo $?").says(0, "137");
+}
