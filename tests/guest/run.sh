@@ -6,7 +6,7 @@ set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tailcap-tests
 cargo_deb_version=3.8.0
-guest_seconds=1200
+guest_seconds=1500
 PATH=$cache/cargo-deb-$cargo_deb_version/bin:$PATH:/usr/sbin
 
 mkdir -p "$cache"

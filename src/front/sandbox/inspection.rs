@@ -126,10 +126,11 @@ impl Promises {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         let lacks = |line| !status.lines().any(|found| found == line);
         let sees_outsider = fs::read_link(format!("/proc/{}/root", self.outsider)).is_ok();
-        let shares_network = !self.plan.network && identity("/proc/self/ns/net") == self.network;
+        let shares_network = identity("/proc/self/ns/net") == self.network;
         let checks = [
             (sees_outsider, "your files show through the /proc entries of your other processes"),
-            (shares_network, "the network is not private"),
+            (shares_network && !self.plan.network, "the network is not private"),
+            (!shares_network && self.plan.network, "the network is not shared"),
             (lacks("NoNewPrivs:\t1"), "commands can gain privileges"),
             (lacks("CapEff:\t0000000000000000"), "commands have capabilities"),
             (lacks("Seccomp:\t2"), "system calls are not filtered"),

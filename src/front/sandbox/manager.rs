@@ -30,6 +30,8 @@ impl Manager {
 
     pub fn start(&self, unit: &str, arguments: &[String]) -> Result<(), Failure> {
         let started = call(Command::new("systemd-run").args(["--user", "--quiet"]).args(arguments));
+        // systemd-run has waited for the socket alone.
+        let started = started.and_then(|_| systemctl(&["start", &format!("{unit}.service")]));
         started.map(drop).map_err(|reason| Failure::own(self.why_it_failed(unit).unwrap_or(reason)))
     }
 

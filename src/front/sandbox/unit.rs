@@ -9,8 +9,8 @@ use crate::tools::Failure;
 const TEMPLATE: &str = include_str!("../../../systemd/system/tailcap-sandbox@.service");
 const NETWORK: &str = include_str!("../../../systemd/examples/network.conf");
 
-/// Opens the part of the template that a user manager can apply too.
-const SHARED_FROM: &str = "# `tailcap sandbox start` is built with";
+/// Opens the part of a unit file that a user manager can apply too.
+const SHARED_FROM: &str = "# `tailcap sandbox start";
 
 /// This program inside a sandbox, which may hide the directory that it is installed in.
 pub const PROGRAM_INSIDE: &str = "/run/tailcap/bin/tailcap";

@@ -71,9 +71,7 @@ def its_own_socket_cannot_be_replaced(box: Sandbox) -> None:
 def commands_cannot_gain_rights_or_lift_the_limits(box: Sandbox) -> None:
     box.stops("unshare --user true", "Operation not permitted")
     box.stops("grep 'NoNewPrivs:.0' /proc/self/status", "")
-    box.c("echo max >/sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)/pids.max").fails(
-        READ_ONLY
-    )
+    box.c("echo max >/sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)/pids.max").fails(READ_ONLY)
 
 
 @checks
@@ -91,21 +89,16 @@ def the_footers_path_opens_outside_and_inside_and_for_no_other_user(
 def the_log_directory_is_no_way_out(box: Sandbox) -> None:
     log = box.c("seq 5000").log()
     box.c('mv "${1%/*}" "${1%/*}.old"', log).fails(READ_ONLY)
-    box.c(f'ln -s {SECRET} link && rm "$1" && mv link "$1"', log).fails(
-        "Permission denied"
-    )
+    box.c(f'ln -s {SECRET} link && rm "$1" && mv link "$1"', log).fails("Permission denied")
     box.stops(f'ln -sf {SECRET} "$1"', "Permission denied", log)
     Path(log).unlink()
 
 
 @checks
 def standard_input_is_no_way_out(box: Sandbox) -> None:
-    script = f"tailcap --sandbox \"$1\" -c 'echo changed >/proc/self/fd/0' <{SECRET}"
-    ALICE.bash(script, box.name, cwd=box.workspace)
-    assert Path(SECRET).read_text() == "hunter2\n"
-    ALICE.bash(
-        "echo old >~/input; bash -c 'echo changed >/proc/self/fd/0' <~/input; cat ~/input"
-    ).prints("changed\n")
+    script = "echo old >~/input; \"$@\" -c 'echo new >/proc/self/fd/0; echo ran' <~/input; cat ~/input"
+    ALICE.bash(script, "tailcap", "--sandbox", box.name, cwd=box.workspace).says("ran\nold\n")
+    ALICE.bash(script, "bash").prints("ran\nnew\n")
 
 
 @checks
@@ -129,9 +122,7 @@ def a_variable_goes_in_only_when_asked_for_by_name(box: Sandbox) -> None:
     inside = box.tailcap("--env=WANTED", "-c", everything, env=keys).ok()
     assert "WANTED=yes" in inside and "hunter2" not in inside, inside
     box.tailcap("session", "start", "keys", env=keys).ok()
-    box.tailcap("session", "exec", "keys", "env | grep -c hunter2", env=keys).fails(
-        "0\n"
-    )
+    box.tailcap("session", "exec", "keys", "env | grep -c hunter2", env=keys).fails("0\n")
     box.tailcap("session", "stop", "keys").ok()
 
 
@@ -164,9 +155,7 @@ def running_out_of_memory_is_reported_and_other_sessions_go_on(box: Sandbox) -> 
 
 @checks
 def running_out_of_tasks_is_reported_and_other_sessions_go_on(box: Sandbox) -> None:
-    hoard = (
-        "for (1..100) { $pid = fork // last; $pid or sleep 170, exit; push @all, $pid }"
-    )
+    hoard = "for (1..100) { $pid = fork // last; $pid or sleep 170, exit; push @all, $pid }"
     script = f"perl -e '{hoard} kill KILL, @all; 1 until wait < 0'"
     beside_a_session(box, script, "refused at the task limit of 64")
 

@@ -39,9 +39,7 @@ class Ran:
 
     def fails(self, part: str, status: int | None = None) -> None:
         """Without `status`, the command itself must have failed, and not tailcap."""
-        is_right = (
-            self.status not in (0, 125) if status is None else self.status == status
-        )
+        is_right = self.status not in (0, 125) if status is None else self.status == status
         assert is_right and part in self.text + self.errors, f"wanted {part!r}: {self}"
 
     def log(self) -> str:
@@ -64,9 +62,7 @@ class User:
     def runtime(self) -> str:
         return f"/run/user/{self.account.pw_uid}"
 
-    def run(
-        self, *words: str, cwd: str = "/", env: Mapping[str, str] | None = None
-    ) -> Ran:
+    def run(self, *words: str, cwd: str = "/", env: Mapping[str, str] | None = None) -> Ran:
         account = self.account
         login = {
             "HOME": account.pw_dir,
@@ -95,9 +91,7 @@ class User:
                 raise
             out.seek(0)
             errors.seek(0)
-            text, complaints = (
-                f.read().decode(errors="replace") for f in (out, errors)
-            )
+            text, complaints = (f.read().decode(errors="replace") for f in (out, errors))
         return Ran(words, child.returncode, text, complaints)
 
     def bash(self, script: str, *arguments: str, cwd: str = "/") -> Ran:
@@ -131,9 +125,7 @@ class Tally:
         self.passed = 0
         self.failed = 0
 
-    def run(
-        self, group: str, checks: Iterable[Callable[..., None]], *arguments: object
-    ) -> None:
+    def run(self, group: str, checks: Iterable[Callable[..., None]], *arguments: object) -> None:
         for check in checks:
             title = f"{group}: {check.__name__.replace('_', ' ')}"
             if self.words and not any(word in title for word in self.words):

@@ -18,9 +18,7 @@ class Sandbox:
     socket: str
     stop: Callable[[], object]
 
-    def tailcap(
-        self, *words: str, cwd: str | None = None, env: Mapping[str, str] | None = None
-    ) -> Ran:
+    def tailcap(self, *words: str, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Ran:
         route = ("--sandbox", self.name)
         return ALICE.run("tailcap", *route, *words, cwd=cwd or self.workspace, env=env)
 

@@ -23,14 +23,12 @@ def stop() -> None:
 def start(drop_in: str = LIMITS, workspace: str = "/home/alice/workspace") -> Sandbox:
     DROP_INS.mkdir(exist_ok=True)
     (DROP_INS / "test.conf").write_text(drop_in)
-    ROOT.bash(f"systemctl daemon-reload && systemctl start {UNIT}.socket").ok()
+    ROOT.bash(f"systemctl daemon-reload && systemctl start {UNIT}.socket {UNIT}.service").ok()
     return Sandbox("alice", workspace, "/run/tailcap/alice.sock", stop)
 
 
 @contextmanager
-def running(
-    drop_in: str = "", workspace: str = "/home/alice/workspace"
-) -> Iterator[Sandbox]:
+def running(drop_in: str = "", workspace: str = "/home/alice/workspace") -> Iterator[Sandbox]:
     try:
         yield start(drop_in, workspace)
     finally:
@@ -49,15 +47,11 @@ def example(name: str) -> str:
 @checks
 def it_is_limited_and_listed_and_only_its_user_can_connect() -> None:
     with running() as box:
-        limits = (
-            "cd /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup); cat memory.max pids.max"
-        )
+        limits = "cd /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup); cat memory.max pids.max"
         box.c(limits).prints(f"{4 << 30}\n1024\n")
         ALICE.run("tailcap", "sandbox", "list").says("alice\tsystem\t")
         BOB.run("tailcap", "sandbox", "list").prints("No sandboxes are running.\n")
-        BOB.run("tailcap", "--sandbox=alice", "-c", "true").fails(
-            "Permission denied", 125
-        )
+        BOB.run("tailcap", "--sandbox=alice", "-c", "true").fails("Permission denied", 125)
 
 
 @checks
@@ -75,18 +69,14 @@ def a_killed_daemon_is_started_again_by_the_next_call() -> None:
     with running() as box:
         box.c("true").ok()
         ROOT.run("systemctl", "kill", "--signal=KILL", f"{UNIT}.service").ok()
-        ROOT.bash(
-            f"until systemctl -q is-failed {UNIT}.service; do sleep 0.2; done"
-        ).ok()
+        ROOT.bash(f"until systemctl -q is-failed {UNIT}.service; do sleep 0.2; done").ok()
         box.stops(f"cat {SECRET}", "No such file")
 
 
 @checks
 def a_workspace_that_is_a_link_is_refused() -> None:
     BOB.bash("ln -s /home/alice ~/workspace").ok()
-    ROOT.run("systemctl", "start", "tailcap-sandbox@bob.service").fails(
-        "Assertion failed"
-    )
+    ROOT.run("systemctl", "start", "tailcap-sandbox@bob.service").fails("Assertion failed")
     BOB.run("tailcap", "--sandbox=bob", "-c", "echo ran").fails("tailcap: ", 125)
     ROOT.run("systemctl", "stop", "tailcap-sandbox@bob.socket").ok()
 
@@ -97,9 +87,7 @@ def the_network_drop_in_opens_the_network() -> None:
     with running(example("network.conf")) as box:
         box.c(CONNECT).ok()
         # The guest's own second address, which the template's address filter would drop.
-        box.c("timeout 60 bash -c 'exec 3<>/dev/tcp/192.0.2.1/1'").fails(
-            "Connection refused"
-        )
+        box.c("timeout 60 bash -c 'exec 3<>/dev/tcp/192.0.2.1/1'").fails("Connection refused")
         box.stops(f"cat {SECRET}", "No such file")
 
 
@@ -124,20 +112,14 @@ def the_dedicated_account_drop_in_protects_the_users_processes() -> None:
     pid = ALICE.bash("sleep 7006 & echo $!").ok().strip()
     ALICE.bash("git init -q -b main ~/workspace/shared").ok()
     with running(example("dedicated-account.conf")) as box:
-        box.c("id -un; cd shared; echo made >made; git status -s").prints(
-            "tailcap-alice\n?? made\n"
-        )
+        box.c("id -un; cd shared; echo made >made; git status -s").prints("tailcap-alice\n?? made\n")
         ALICE.bash("echo more >>shared/made", cwd=box.workspace).ok()
         box.stops(f"kill {pid}", "Operation not permitted")
         log = box.c("seq 5000").log()
         ALICE.run("cat", log).prints(seq(5000))
         box.c('wc -l <"$1"', log).prints("5000\n")
         BOB.run("cat", log).fails("Permission denied")
-        BOB.run("tailcap", "--sandbox=alice", "-c", "true").fails(
-            "Permission denied", 125
-        )
+        BOB.run("tailcap", "--sandbox=alice", "-c", "true").fails("Permission denied", 125)
         box.tailcap("session", "start", "work").ok()
-        ALICE.run("cat", box.tailcap("session", "exec", "work", "seq 5000").log()).says(
-            seq(5000)
-        )
+        ALICE.run("cat", box.tailcap("session", "exec", "work", "seq 5000").log()).says(seq(5000))
     shutil.rmtree(DROP_INS)

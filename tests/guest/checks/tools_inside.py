@@ -23,9 +23,7 @@ def commands_run_as_the_user_on_a_terminal_and_change_the_workspace(
 def a_session_keeps_its_state_and_sees_a_prompt(box: Sandbox) -> None:
     box.tailcap("session", "start", "work").ok()
     box.tailcap("session", "exec", "work", "kept=7; tty").says("/dev/pts/")
-    asked = box.tailcap(
-        "session", "exec", "work", "read x; echo $x$kept", "--json", "--wait=120"
-    )
+    asked = box.tailcap("session", "exec", "work", "read x; echo $x$kept", "--json", "--wait=120")
     assert json.loads(asked.text)["state"] == "waiting_for_input", asked
     box.tailcap("session", "send", "work", "a", "--key=Enter", "--wait=120").says("a7")
     box.tailcap("session", "stop", "work").ok()
@@ -46,9 +44,7 @@ def make_gcc_and_git_work(box: Sandbox) -> None:
 
 @checks
 def cargo_works(box: Sandbox) -> None:
-    box.c("cargo new -q --vcs none rust && cd rust && cargo run -q").says(
-        "Hello, world!"
-    )
+    box.c("cargo new -q --vcs none rust && cd rust && cargo run -q").says("Hello, world!")
 
 
 @checks
@@ -80,5 +76,6 @@ def mcp_runs_its_commands_there(box: Sandbox) -> None:
 
 @checks
 def setup_points_an_agent_at_it(box: Sandbox) -> None:
-    shown = ALICE.run("tailcap", "setup", "claude-code", "--sandbox", box.name).ok()
-    assert "sandbox" in shown.lower() and box.name in shown, shown
+    shown = ALICE.run("tailcap", "setup", "claude-code", "--sandbox", box.name)
+    shown.says(f"run in the sandbox {box.name}")
+    shown.says("--sandbox")

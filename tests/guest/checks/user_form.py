@@ -57,17 +57,13 @@ def start_list_and_stop_agree_and_their_hints_work() -> None:
     ALICE.bash(f"mkdir -p {PROJECT}; touch {PROJECT}/listed").ok()
     started = sandbox("start", "one", "--workspace", PROJECT, "--memory=1.5G")
     ALICE.bash(started.ok().split("Try: ")[1]).says("listed")
-    sandbox("list").says(
-        f"one\tuser\tworkspace {PROJECT}, no network, 1536MB of memory, 1024 tasks\n"
-    )
+    sandbox("list").says(f"one\tuser\tworkspace {PROJECT}, no network, 1536MB of memory, 1024 tasks\n")
     listed = json.loads(sandbox("list", "--json").ok())["sandboxes"]
     assert [entry["name"] for entry in listed] == ["neighbour", "one"], listed
     ALICE.run("env", "-i", "tailcap", "--sandbox=one", "-c", "echo ran").prints("ran\n")
     again = sandbox("start", "one", "--workspace", PROJECT)
     again.fails("running already", 125)
-    ALICE.bash(again.errors.split("To stop it: ")[1]).prints(
-        "Stopped the sandbox `one`.\n"
-    )
+    ALICE.bash(again.errors.split("To stop it: ")[1]).prints("Stopped the sandbox `one`.\n")
     assert_nothing_is_left_of("one")
     sandbox("stop", "one").fails("no sandbox named `one`", 125)
 
@@ -75,9 +71,7 @@ def start_list_and_stop_agree_and_their_hints_work() -> None:
 @checks
 def paths_with_spaces_and_signs_stay_text() -> None:
     odd = "a b%h%%$HOME${HOME}$$:\"q'\\n;é"
-    workspace, shared, state = (
-        f"/home/alice/{part} {odd}" for part in ("work", "read", "state")
-    )
+    workspace, shared, state = (f"/home/alice/{part} {odd}" for part in ("work", "read", "state"))
     ALICE.bash('mkdir "$1" "$2"; echo shown >"$2/file"', workspace, shared).ok()
     words = (
         "tailcap",
@@ -104,9 +98,7 @@ def paths_with_spaces_and_signs_stay_text() -> None:
 
 @checks
 def read_only_paths_can_be_read_and_not_changed() -> None:
-    ALICE.bash(
-        f"mkdir -p ~/tools {PROJECT}/.git; echo shown | tee ~/tools/file ~/.toolrc"
-    ).ok()
+    ALICE.bash(f"mkdir -p ~/tools {PROJECT}/.git; echo shown | tee ~/tools/file ~/.toolrc").ok()
     paths = ("/home/alice/tools", "/home/alice/.toolrc", f"{PROJECT}/.git")
     with running("reader", PROJECT, *(f"--read-only={path}" for path in paths)) as box:
         box.c("cat /home/alice/tools/file ~/.toolrc").prints("shown\nshown\n")
@@ -119,7 +111,7 @@ def read_only_paths_can_be_read_and_not_changed() -> None:
 @checks
 def the_network_can_be_asked_for_and_a_workspace_can_be_under_tmp() -> None:
     with running("online", "/tmp/alices-work", "--network") as box:
-        box.c(f"{CONNECT}; touch made").ok()
+        box.c(f"{CONNECT} && touch made").ok()
         assert Path(box.workspace, "made").exists()
         box.stops(f"cat {SECRET}", "No such file")
 
@@ -127,9 +119,7 @@ def the_network_can_be_asked_for_and_a_workspace_can_be_under_tmp() -> None:
 @checks
 def a_home_in_an_unusual_place_is_hidden_too() -> None:
     carol = User("carol")
-    carol.bash(
-        "mkdir ~/work; touch ~/secret; tailcap sandbox start c --workspace ~/work"
-    ).ok()
+    carol.bash("mkdir ~/work; touch ~/secret; tailcap sandbox start c --workspace ~/work").ok()
     carol.run("tailcap", "--sandbox=c", "-c", "ls /var/carol").prints("work\n")
     carol.run("tailcap", "sandbox", "stop", "c").ok()
 
@@ -137,12 +127,8 @@ def a_home_in_an_unusual_place_is_hidden_too() -> None:
 @checks
 def a_binary_in_the_hidden_home_can_start_one() -> None:
     ALICE.bash("mkdir ~/bin; cp /usr/bin/tailcap ~/bin").ok()
-    ALICE.bash(
-        f"mkdir -p {PROJECT}; ~/bin/tailcap sandbox start own --workspace {PROJECT}"
-    ).ok()
-    ALICE.run("tailcap", "--sandbox=own", "-c", "type -p tailcap").prints(
-        "/run/tailcap/bin/tailcap\n"
-    )
+    ALICE.bash(f"mkdir -p {PROJECT}; ~/bin/tailcap sandbox start own --workspace {PROJECT}").ok()
+    ALICE.run("tailcap", "--sandbox=own", "-c", "type -p tailcap").prints("/run/tailcap/bin/tailcap\n")
     sandbox("stop", "own").ok()
 
 
@@ -163,7 +149,9 @@ def a_protection_that_the_manager_drops_is_found_and_the_start_refused() -> None
         "PrivateUsers=no": ["was not started"],
     }
     for settings, breaches in faults.items():
-        write = f'mkdir -p {PROJECT} {drop_in}; echo "$1" >{drop_in}/weak.conf; systemctl --user daemon-reload'
+        write = (
+            f'mkdir -p {PROJECT} {drop_in}; echo "$1" >{drop_in}/weak.conf; systemctl --user daemon-reload'
+        )
         ALICE.bash(write, f"[Service]\n{settings}").ok()
         refused = sandbox("start", "weak", "--workspace", PROJECT)
         for breach in breaches:
@@ -175,9 +163,7 @@ def a_protection_that_the_manager_drops_is_found_and_the_start_refused() -> None
 def without_user_namespaces_it_says_so_and_starts_nothing() -> None:
     ROOT.run("sysctl", "kernel.unprivileged_userns_clone=0").ok()
     try:
-        sandbox("start", "bare", "--workspace=/opt/alices").fails(
-            "user namespaces", 125
-        )
+        sandbox("start", "bare", "--workspace=/opt/alices").fails("user namespaces", 125)
         assert_nothing_is_left_of("bare")
     finally:
         ROOT.run("sysctl", "kernel.unprivileged_userns_clone=1").ok()
