@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
@@ -141,18 +142,19 @@ impl Door {
                 Ok((stream, _)) => return stream,
                 Err(error) => sys::reason(&error),
             };
+            // With no wait in between, so that nothing else can take the spare's place.
             self.spare = None;
-            if let Ok(Ok((stream, _))) = timeout(Duration::from_millis(10), self.socket.accept()).await {
+            let waiting = self.socket.poll_accept(&mut Context::from_waker(Waker::noop()));
+            if let Poll::Ready(Ok((stream, _))) = waiting {
                 turn_away(
                     stream,
                     &format!(
                         "the daemon cannot take a connection: {error}; stop a session or raise ulimit -n"
                     ),
                 );
-            } else {
-                sleep(Duration::from_millis(10)).await;
             }
             self.spare = File::open("/dev/null").ok();
+            sleep(Duration::from_millis(5)).await;
         }
     }
 }

@@ -20,7 +20,7 @@ pub fn replaced(bytes: usize) -> String {
 }
 
 pub const REDRAWN: &str = "Redrawn text is shown in its last state.";
-pub const FULL_SCREEN: &str = "What a full-screen program drew is not shown.";
+pub const FULL_SCREEN: &str = "Not all that a full-screen program drew is shown.";
 pub const CONTROL_STRINGS: &str = "Terminal control strings, such as images, were dropped.";
 
 pub fn exit_status(code: u8) -> String {

@@ -29,6 +29,9 @@ const GRACE_CEILING: Duration = Duration::from_millis(600);
 /// A TERM this long after the first is a second request, not the same one by another path.
 const INSISTING_AFTER: Duration = Duration::from_secs(1);
 
+/// Most commands print little, and a small buffer needs no mapping of its own.
+const FIRST_READ_SIZE: usize = 2048;
+
 pub struct Job {
     options: RunOptions,
     pub capture: Capture,
@@ -70,7 +73,7 @@ impl Job {
             first_term: None,
             options,
             channel: Some(channel),
-            buffer: vec![0; READ_SIZE],
+            buffer: vec![0; FIRST_READ_SIZE],
             signals,
             tree,
             child: process::pid_of(&child),
@@ -151,8 +154,10 @@ impl Job {
             self.capture.feed(bytes, unobserved);
             self.last_output = Instant::now();
         }
-        if stop == Stop::Closed {
-            self.channel = None;
+        match stop {
+            Stop::Closed => self.channel = None,
+            Stop::BufferFull if self.buffer.len() < READ_SIZE => self.buffer = vec![0; READ_SIZE],
+            Stop::BufferFull | Stop::NothingMore => {}
         }
         stop
     }
@@ -228,7 +233,7 @@ impl Job {
     /// The final reply. Processes that still hold the output are left a reader.
     pub fn finish(&mut self) -> Reply {
         // A pipe holds at most this many buffers, so all that the command itself wrote is read.
-        const LAST_READS: usize = 5;
+        const LAST_READS: usize = 6;
         let _ = (0..LAST_READS).find(|_| self.read() != Stop::BufferFull);
         self.capture.finish(unobserved);
         let (exit, exited) = self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));
