@@ -138,11 +138,13 @@ struct Door {
 impl Door {
     async fn accept(&mut self) -> UnixStream {
         loop {
+            if self.spare.is_none() {
+                self.spare = File::open("/dev/null").ok();
+            }
             let error = match self.socket.accept().await {
                 Ok((stream, _)) => return stream,
                 Err(error) => sys::reason(&error),
             };
-            // With no wait in between, so that nothing else can take the spare's place.
             self.spare = None;
             let waiting = self.socket.poll_accept(&mut Context::from_waker(Waker::noop()));
             if let Poll::Ready(Ok((stream, _))) = waiting {
@@ -153,6 +155,7 @@ impl Door {
                     ),
                 );
             }
+            // Before any wait, so that no other task takes its place.
             self.spare = File::open("/dev/null").ok();
             sleep(Duration::from_millis(5)).await;
         }

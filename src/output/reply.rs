@@ -119,6 +119,7 @@ impl Reply {
     /// Holds a report to the limits by force. That changes only one from a daemon that ignored
     /// them, or one whose footer alone is over the cap.
     pub(crate) fn checked(mut report: Report, limits: &Limits) -> Self {
+        report.notes.iter_mut().for_each(|note| *note = one_line(note));
         let failed = report.outcome.status() != 0;
         let (room, cap) = (limits.room(), limits.cap_left(CapUnit::Bytes, failed));
         let line_cap = limits.cap_left(CapUnit::Lines, failed).max(1);
@@ -129,7 +130,7 @@ impl Reply {
             && report.size(CapUnit::Lines) <= line_cap;
         if !fits {
             let space = cap.min(NOTES_MAX_BYTES).saturating_sub("[]\n".len());
-            let pointer = report.extent.spill_path.as_ref().map(|path| format!("See {path}"));
+            let pointer = report.extent.spill_path.as_ref().map(|path| one_line(&format!("See {path}")));
             let note = pointer.filter(|pointer| pointer.len() <= space);
             let note = note.unwrap_or_else(|| shorten("Nothing fits within the reply limit.", space));
             report.output.clear();
