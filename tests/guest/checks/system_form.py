@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import user_form
 from harness import ALICE, BOB, ROOT, Checks, processes, seq
 from sandbox import CONNECT, SECRET, Sandbox
 
@@ -52,6 +53,16 @@ def it_is_limited_and_listed_and_only_its_user_can_connect() -> None:
         ALICE.run("tailcap", "sandbox", "list").says("alice\tsystem\t")
         BOB.run("tailcap", "sandbox", "list").prints("No sandboxes are running.\n")
         BOB.run("tailcap", "--sandbox=alice", "-c", "true").fails("Permission denied", 125)
+
+
+@checks
+def it_hides_devices_and_processes_and_gives_way_to_a_user_sandbox_of_its_name() -> None:
+    with running() as box:
+        box.stops("ls /dev/kmsg", "No such file")
+        box.stops("ls /proc/1/status", "No such file")
+        with user_form.running(box.name, box.workspace):
+            box.c("cat /proc/self/cgroup").says("/tailcap-sandbox-alice.service")
+        box.c("cat /proc/self/cgroup").says(f"/{UNIT}.service")
 
 
 @checks
