@@ -37,9 +37,11 @@ fn works(out: &Path, link_arguments: &[String]) -> io::Result<bool> {
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=TAILCAP_LINK");
-    let is_native_glibc = variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("-linux-gnu");
+    let is_native_glibc =
+        variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("-linux-gnu");
     // Whoever chose a linker or flags of their own, for a sanitizer say, knows better.
-    let is_customised = !variable("CARGO_ENCODED_RUSTFLAGS").is_empty() || !variable("RUSTC_LINKER").is_empty();
+    let is_customised =
+        !variable("CARGO_ENCODED_RUSTFLAGS").is_empty() || !variable("RUSTC_LINKER").is_empty();
     if !is_native_glibc || is_customised || variable("TAILCAP_LINK") == "dynamic" {
         return Ok(());
     }

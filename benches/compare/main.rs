@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use clap::{Parser, ValueEnum};
 use serde_json::json;
 
-use self::measure::{Bench, PEAK_MODE, TAILCAP};
+use self::measure::{Bench, Contender, PEAK_MODE, TAILCAP};
 use self::table::{megabytes, ratio, time};
 
 /// For what takes about a millisecond.
@@ -143,15 +143,26 @@ fn files(bench: &Bench) -> io::Result<()> {
     table::row("`read` near the end, beside `wc -l`", &cells)?;
 
     // This has one match in each 10MB, so that both go through the whole file.
-    let pattern = r"12:00:59\.999Z INFO \w+";
-    let grep = ["grep", pattern, "load"];
-    let ripgrep = bench.peer("bash", &["-c", "rg -n \"$0\" load >out/matches", pattern]);
-    let ripgrep = if measure::find("rg").is_some() { ripgrep } else { measure::Contender::Missing };
-    let [ours, ripgrep] = bench.race(bench.rounds, [bench.tailcap(&grep), ripgrep])?;
-    table::row(
-        "`grep`, beside ripgrep",
-        &[time(ours), ratio(ours, ripgrep), String::new(), megabytes(bench.peak(&grep)?)],
+    grep(bench, "`grep`, beside ripgrep", r"12:00:59\.999Z INFO \w+", "load")?;
+    // The sources of the crates that Cargo has fetched make a large tree.
+    let cargo_home = std::env::var("CARGO_HOME").unwrap_or_default();
+    grep(
+        bench,
+        "`grep` in Cargo's sources, beside ripgrep",
+        r"fn memrchr3_raw\(",
+        &format!("{cargo_home}/registry/src"),
     )
+}
+
+fn grep(bench: &Bench, name: &str, pattern: &str, path: &str) -> io::Result<()> {
+    let grep = ["grep", pattern, path];
+    // Given /dev/null to write to, ripgrep would stop at the first match.
+    let mut ripgrep = bench.peer("rg", &["--line-number", "--hidden", pattern, path]);
+    if let Contender::Timed(command) = &mut ripgrep {
+        command.stdout(std::fs::File::create(bench.path("matches"))?);
+    }
+    let [ours, ripgrep] = bench.race(bench.rounds, [bench.tailcap(&grep), ripgrep])?;
+    table::row(name, &[time(ours), ratio(ours, ripgrep), String::new(), megabytes(bench.peak(&grep)?)])
 }
 
 fn scale(bench: &Bench) -> io::Result<()> {

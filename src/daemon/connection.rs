@@ -132,8 +132,8 @@ async fn call_session(handle: &Handle, request: Request, wire: &mut AsyncWire) -
 
 async fn list(request: &Request, wire: &mut AsyncWire, daemon: &Daemon) -> Result<(), Failure> {
     let mut sessions = Vec::new();
-    for handle in daemon.registry.all() {
-        sessions.extend(handle.summary().await);
+    for (name, handle) in daemon.registry.all() {
+        sessions.extend(handle.summary(name).await);
     }
     let empty = sessions.is_empty().then(|| NO_SESSIONS.to_owned());
     let notes = daemon.registry.take_news().into_iter().chain(empty).collect();

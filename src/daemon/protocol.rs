@@ -77,6 +77,7 @@ pub enum Op {
         name: String,
         command: OsText,
         wait: Option<f64>,
+        until: Option<String>,
     },
     Send {
         name: String,

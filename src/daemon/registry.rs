@@ -31,8 +31,8 @@ impl Registry {
         }
     }
 
-    pub fn all(&self) -> Vec<Handle> {
-        self.sessions.borrow().values().cloned().collect()
+    pub fn all(&self) -> BTreeMap<String, Handle> {
+        self.sessions.borrow().clone()
     }
 
     pub fn is_empty(&self) -> bool {

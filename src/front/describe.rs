@@ -3,13 +3,14 @@
 use super::config::{Config, Settings, Tool, Via};
 use crate::output::{CapUnit, Hints, Keep, Limits, notes, size};
 use crate::tools::files::{FIND_RESULTS, GREP_LINE_CHARS, GREP_MATCHES};
+use crate::tools::run::environment;
 
 fn bytes(count: usize) -> String {
     size::exact(count as u64)
 }
 
 /// The caps on the whole reply, as a sentence with a leading space, or nothing.
-fn reply_caps(limits: &Limits) -> String {
+pub fn reply_caps(limits: &Limits) -> String {
     let most = |unit, failed| limits.cap(unit, failed).map(|cap| cap.max);
     let (usual, failing) = (most(CapUnit::Bytes, false), most(CapUnit::Bytes, true));
     let caps = [
@@ -28,10 +29,12 @@ fn reply_caps(limits: &Limits) -> String {
 /// What one tool's replies hold, and its way back.
 pub fn limits_of(tool: Tool, settings: &Settings) -> String {
     let limits = settings.limits();
-    let (most_lines, most_bytes) = (limits.max_lines as u64, bytes(limits.max_bytes));
+    let tightest = |own: usize, unit| limits.cap(unit, false).map_or(own, |cap| cap.max.min(own));
+    let most_lines = tightest(limits.max_lines, CapUnit::Lines) as u64;
+    let most_bytes = bytes(tightest(limits.max_bytes, CapUnit::Bytes));
     let most = |default: u64| settings.limit.unwrap_or(default).min(most_lines);
     let offset = limits.hints.argument("offset", "N");
-    let sentence = match tool {
+    match tool {
         Tool::Bash | Tool::Filter | Tool::Session => {
             let part = match limits.keep {
                 Keep::Tail => "its last",
@@ -58,25 +61,21 @@ pub fn limits_of(tool: Tool, settings: &Settings) -> String {
             most(GREP_MATCHES)
         ),
         Tool::Find => format!("It gives at most {} results or {most_bytes}.", most(FIND_RESULTS)),
-    };
-    sentence + &reply_caps(limits)
+    }
 }
 
 /// `tailcap describe`: a paragraph for a prompt or AGENTS.md.
 pub fn paragraph(config: &Config) -> String {
-    let settings = |tool| config.settings(tool, Via::Shell);
+    let settings = |tool| config.settings(tool, Via::Description);
     let bash = settings(Tool::Bash);
     let (program, route) = match &bash.limits().hints {
         Hints::Shell { program, route } => (program.as_str(), route.as_str()),
-        Hints::Mcp => ("tailcap", ""),
+        Hints::Mcp { route } => ("tailcap", route.as_str()),
     };
-    let (commands, caps) = (limits_of(Tool::Bash, &bash), reply_caps(bash.limits()));
-    // What holds for every tool is said once.
-    let of = |tool| {
-        let text = limits_of(tool, &settings(tool));
-        text.strip_suffix(&caps).unwrap_or(&text).to_owned()
-    };
-    let sessions = Some(of(Tool::Session)).filter(|sessions| !commands.starts_with(sessions.as_str()));
+    let commands = limits_of(Tool::Bash, &bash) + &reply_caps(bash.limits());
+    let of = |tool| limits_of(tool, &settings(tool));
+    let sessions = Some(of(Tool::Session))
+        .filter(|sessions| !commands.starts_with(sessions.as_str()) && !environment::is_nested());
     format!(
         "Shell commands run through tailcap. {commands} Whitespace is kept and colour is removed. To see what was \
          cut, read or search that file rather than run the command again. `{program} read FILE{route}` reads a \

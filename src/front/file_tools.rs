@@ -47,6 +47,9 @@ pub struct GrepArguments {
     /// Take the pattern as plain text
     #[arg(long, short = 'F', alias = "fixed-strings")]
     literal: bool,
+    /// Habits from other greps, which ask for what is done anyway
+    #[arg(short = 'n', short_aliases = ['r', 'R', 'E', 'H'], hide = true)]
+    _implied: bool,
     /// Lines to show before and after each match
     #[arg(long, short = 'C', value_name = "N", default_value_t = 0)]
     context: u64,
@@ -82,7 +85,7 @@ impl ReadArguments {
 
 impl GrepArguments {
     pub fn run(self, leading: Flags) -> Result<u8, Failure> {
-        let Self { pattern, path, globs, ignore_case, literal, context, offset, options } = self;
+        let Self { pattern, path, globs, ignore_case, literal, context, offset, options, .. } = self;
         let settings = options.settings(leading, Tool::Grep)?;
         let (path, limit) = (path.map(OsText::of), settings.limit);
         let request = GrepRequest { pattern, path, globs, ignore_case, literal, context, offset, limit };

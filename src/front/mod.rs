@@ -73,3 +73,12 @@ fn deliver(reply: &Reply, tool: Tool, settings: &Settings) -> Result<u8, Failure
     }
     Ok(reply.outcome().status())
 }
+
+/// A calling script goes on after Ctrl-C unless its child died of it, so we die as the command did.
+fn deliver_command(reply: &Reply, got_ctrl_c: bool, settings: &Settings) -> Result<u8, Failure> {
+    let status = deliver(reply, Tool::Bash, settings)?;
+    if got_ctrl_c && reply.outcome().signal == Some(libc::SIGINT as u8) {
+        let _ = signal_hook::low_level::emulate_default_handler(libc::SIGINT);
+    }
+    Ok(status)
+}

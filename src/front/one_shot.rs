@@ -7,7 +7,7 @@ use std::process::Command;
 use super::config::{Config, Key, Route, Settings, Tool, Via};
 use super::invocation::{Invocation, Kind};
 use super::progress::Progress;
-use super::{deliver, print, probes, remote};
+use super::{deliver_command, print, probes, remote};
 use crate::daemon::protocol::Run;
 use crate::tools::Failure;
 use crate::tools::os_text::OsText;
@@ -21,7 +21,8 @@ fn as_texts(arguments: &[OsString]) -> Option<Vec<OsText>> {
 pub fn as_shell(invocation: Invocation) -> Result<u8, Failure> {
     let Invocation { kind, flags, rest, as_shell } = invocation;
     // Options of ours ask for a reply even in a nested call: a timeout must not be ignored.
-    let is_nested = environment::is_nested() && flags.iter().all(|(setting, _)| setting.key == Key::Shell);
+    let own_option = flags.iter().map(|(setting, _)| *setting).find(|setting| setting.key != Key::Shell);
+    let is_nested = environment::is_nested() && own_option.is_none();
     let settings = Config::load(flags)?.settings(Tool::Bash, Via::Shell);
     let wants_reply = match (&settings.route, kind) {
         (Route::Local, Kind::Command { script }) => {
@@ -29,7 +30,15 @@ pub fn as_shell(invocation: Invocation) -> Result<u8, Failure> {
                 as_shell && rest.get(script).is_some_and(|script| probes::is_parsed_by_host(&rest, script));
             !is_nested && !is_probe
         }
-        (Route::Local, _) => false,
+        (Route::Local, _) => match own_option.filter(|_| !as_shell) {
+            Some(option) => {
+                return Err(Failure::own(format!(
+                    "--{} needs -c COMMAND and no -i; for a script, use `run -- bash FILE`",
+                    option.flag
+                )));
+            }
+            None => false,
+        },
         (_, Kind::Command { .. }) => {
             return remote::run(Run { shell_args: as_texts(&rest), ..Run::default() }, &settings);
         }
@@ -59,7 +68,7 @@ pub fn program(argv: &[OsString], settings: &Settings) -> Result<u8, Failure> {
 
 fn run_here(command: Command, settings: &Settings) -> Result<u8, Failure> {
     let mut job = Job::start(command, settings.run.clone())?;
-    let mut progress = Progress::new(settings);
+    let (mut progress, mut is_interrupted) = (Progress::new(settings), false);
     while !job.is_over() {
         if let Some(notice) = job.take_notice() {
             progress.erase();
@@ -67,9 +76,10 @@ fn run_here(command: Command, settings: &Settings) -> Result<u8, Failure> {
         }
         progress.update(|| Some(job.capture.totals()));
         for received in job.advance(&[], progress.next_update) {
+            is_interrupted |= received.is_ctrl_c();
             job.pass_on(received);
         }
     }
     progress.erase();
-    deliver(&job.finish(), Tool::Bash, settings)
+    deliver_command(&job.finish(), is_interrupted, settings)
 }

@@ -6,14 +6,14 @@ use std::os::fd::AsFd;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags};
 
-use super::config::{Settings, Tool};
+use super::config::Settings;
 use super::connect::{self, lost};
 use super::progress::Progress;
-use super::{deliver, print};
+use super::{deliver_command, print};
 use crate::daemon::protocol::{FollowUp, Op, Received, Run};
 use crate::daemon::wire::Wire;
 use crate::output::Reply;
-use crate::sys::signals::{FORWARDED, Signals};
+use crate::sys::signals::{self, FORWARDED, Signals};
 use crate::sys::{self, pty};
 use crate::tools::Failure;
 use crate::tools::file_request::FileRequest;
@@ -44,7 +44,7 @@ pub fn run(run: Run, settings: &Settings) -> Result<u8, Failure> {
     let mut wire =
         send(Op::Run(connect::with_options(Run { stdin: wants_input, ..run }, settings)), settings)?;
     let mut signals = Signals::catch(FORWARDED).map_err(Failure::cannot("catch signals"))?;
-    let mut progress = Progress::new(settings);
+    let (mut progress, mut is_interrupted) = (Progress::new(settings), false);
     let answer = 'call: loop {
         while let Some(mut message) = wire.try_receive::<Received>().map_err(lost)? {
             if let Some(answer) = message.take_answer(settings.limits()) {
@@ -62,14 +62,16 @@ pub fn run(run: Run, settings: &Settings) -> Result<u8, Failure> {
         sys::wait(&mut fds[..2 + usize::from(wants_input)], progress.next_update);
         let input = (wants_input && sys::is_ready(&fds[2])).then(read_input).flatten();
         wants_input &= input.is_none();
-        let passed_on = signals.take().into_iter().map(|received| Some(received.signal.to_string()));
+        let received = signals.take();
+        is_interrupted |= received.iter().any(signals::Received::is_ctrl_c);
+        let passed_on = received.into_iter().map(|received| Some(received.signal.to_string()));
         for follow_up in passed_on.map(|signal| FollowUp { signal, ..FollowUp::default() }).chain(input) {
             // The command may just have ended, and then its reply is there to be read.
             let _ = wire.send(&follow_up);
         }
     };
     progress.erase();
-    deliver(&answer?, Tool::Bash, settings)
+    deliver_command(&answer?, is_interrupted, settings)
 }
 
 fn read_input() -> Option<FollowUp> {

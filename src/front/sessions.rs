@@ -32,10 +32,6 @@ pub struct Waiting {
     /// Reply after this long at the latest; the command goes on [default: 30]
     #[arg(long, value_name = "SECS", value_parser = seconds)]
     wait: Option<f64>,
-}
-
-#[derive(Args)]
-pub struct Until {
     /// Reply as soon as the new output matches
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     until: Option<String>,
@@ -79,8 +75,6 @@ pub enum Action {
         keys: Vec<String>,
         #[command(flatten)]
         waiting: Waiting,
-        #[command(flatten)]
-        until: Until,
     },
     /// Wait for the command's end, a prompt or a pattern, and give the new output
     Wait {
@@ -88,15 +82,13 @@ pub enum Action {
         session: Named<REPLYING>,
         #[command(flatten)]
         waiting: Waiting,
-        #[command(flatten)]
-        until: Until,
     },
     /// Show the rendered screen and the cursor
     Screen(Named<REPLYING>),
     /// Watch or take over from your own terminal
     Attach {
         #[command(flatten)]
-        session: Named<ROUTE>,
+        session: Named<{ ROUTE | LIMITS }>,
         /// Only watch
         #[arg(long)]
         read_only: bool,
@@ -144,12 +136,12 @@ pub fn run(action: Action, leading: Flags) -> Result<u8, Failure> {
             let argv = (!argv.is_empty()).then(|| argv.into_iter().map(OsText).collect());
             call(start_op(session.name, argv, false, &settings), cwd.as_deref(), &settings)
         }
-        Action::Exec { session, command, waiting: Waiting { wait } } => {
-            session.call(leading, |name| Op::Exec { name, command: OsText(command), wait })
+        Action::Exec { session, command, waiting: Waiting { wait, until } } => {
+            session.call(leading, |name| Op::Exec { name, command: OsText(command), wait, until })
         }
-        Action::Send { session, text, keys, waiting: Waiting { wait }, until: Until { until } } => session
+        Action::Send { session, text, keys, waiting: Waiting { wait, until } } => session
             .call(leading, |name| Op::Send { name, text: text.map(OsText), keys: Some(keys), wait, until }),
-        Action::Wait { session, waiting: Waiting { wait }, until: Until { until } } => {
+        Action::Wait { session, waiting: Waiting { wait, until } } => {
             session.call(leading, |name| Op::Wait { name, wait, until })
         }
         Action::Screen(session) => session.call(leading, |name| Op::Screen { name }),

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::causes::Cause;
-use super::stream::Stream;
+use super::stream::{Pointer, Stream};
 use super::window::Window;
 use super::{CapUnit, Context, Excerpt, Limits, Reply};
 
@@ -125,17 +124,17 @@ impl<S: Spill> Accumulator<S> {
     }
 
     /// The reply under `limits`, which may be other than those it was made with, but no wider.
-    pub(crate) fn reply_with(&mut self, limits: &Limits, context: &Context, causes: &[Cause]) -> Reply {
+    pub(crate) fn reply_with(&mut self, limits: &Limits, context: &Context, pointers: &[Pointer]) -> Reply {
         self.digest_batch();
         if self.unspilled.is_some() {
-            let stream = self.stream(None, causes);
+            let stream = self.stream(None, pointers);
             let reply = Reply::fit(&stream, limits, context);
             if !reply.is_truncated() && stream.draft(&limits.room(), limits).footer.is_none() {
                 return reply;
             }
         }
         let saved = self.spill_now().saved();
-        Reply::fit(&self.stream(Some(&saved), causes), limits, context)
+        Reply::fit(&self.stream(Some(&saved), pointers), limits, context)
     }
 
     /// The lines that a failed command's reply may hide once its notes have taken their room.
@@ -149,6 +148,26 @@ impl<S: Spill> Accumulator<S> {
         self.stream(None, &[]).hidden(&room, limits.keep)
     }
 
+    /// Holds enough for `max_bytes` from now on. `replay` must pass on every byte that was spilled.
+    pub(crate) fn widen(&mut self, max_bytes: usize, replay: impl FnOnce(&S, &mut dyn FnMut(&[u8])) -> bool) {
+        self.digest_batch();
+        let mut window = Window::new(max_bytes);
+        let is_whole = match &self.unspilled {
+            Some(unspilled) => {
+                window.push(unspilled);
+                true
+            }
+            None => replay(&self.spill, &mut |bytes| window.push(bytes)),
+        };
+        if is_whole {
+            (self.window, self.limits.max_bytes) = (window, max_bytes);
+        }
+    }
+
+    pub(crate) fn max_bytes(&self) -> usize {
+        self.limits.max_bytes
+    }
+
     /// Sends everything so far to the spill, whether or not it fits.
     pub(crate) fn spill_now(&mut self) -> &mut S {
         self.digest_batch();
@@ -158,6 +177,12 @@ impl<S: Spill> Accumulator<S> {
 
     pub(crate) fn spill(&self) -> &S {
         &self.spill
+    }
+
+    /// All the bytes so far, unless they have gone to the spill.
+    pub(crate) fn unspilled(&mut self) -> Option<&[u8]> {
+        self.digest_batch();
+        self.unspilled.as_deref()
     }
 
     pub(crate) fn total_bytes(&self) -> u64 {
@@ -173,7 +198,7 @@ impl<S: Spill> Accumulator<S> {
         self.newlines + u64::from(self.window.has_open_line())
     }
 
-    fn stream<'a>(&'a self, saved: Option<&'a Saved>, causes: &'a [Cause]) -> Stream<'a> {
+    fn stream<'a>(&'a self, saved: Option<&'a Saved>, pointers: &'a [Pointer]) -> Stream<'a> {
         let (total_lines, total_bytes) = (self.lines_digested(), self.bytes);
         Stream {
             window: &self.window,
@@ -181,7 +206,7 @@ impl<S: Spill> Accumulator<S> {
             total_bytes,
             keep_escapes: self.keep_escapes,
             saved,
-            causes,
+            pointers,
         }
     }
 

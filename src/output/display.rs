@@ -99,6 +99,12 @@ pub(crate) fn text_after_binary(line: &[u8]) -> &str {
     valid.rsplit(|c: char| c.is_control() && c != '\t').next().unwrap_or("")
 }
 
+/// The text with each backspace, and each CR that no LF follows, as a picture. `None` if it has neither.
+pub(crate) fn with_visible_moves(text: &str) -> Option<String> {
+    let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "␍").replace('\x08', "␈")).collect();
+    Some(lines.join("\r\n")).filter(|visible| visible != text)
+}
+
 /// A note is one line, whatever the names in it hold.
 pub(crate) fn one_line(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\t', "\u{FFFD}")

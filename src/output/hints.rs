@@ -15,11 +15,14 @@ pub(crate) enum Hints {
     /// By shell commands. Both fields are already quoted.
     Shell {
         program: String,
-        /// The flags that led to this daemon or sandbox, with a leading space.
+        /// The flags that named this call's daemon and its caps, with a leading space.
         route: String,
     },
     /// By MCP tool calls.
-    Mcp,
+    Mcp {
+        /// As for a shell, for what only a person can do.
+        route: String,
+    },
 }
 
 impl Default for Hints {
@@ -33,7 +36,7 @@ impl Hints {
     pub fn argument(&self, name: &str, value: impl Display) -> String {
         match self {
             Self::Shell { .. } => format!("--{name}={value}"),
-            Self::Mcp => format!("{name}={value}"),
+            Self::Mcp { .. } => format!("{name}={value}"),
         }
     }
 
@@ -46,13 +49,16 @@ impl Hints {
                 let guard = if path.as_os_str().as_bytes().starts_with(b"-") { "./" } else { "" };
                 format!("{program} read {guard}{}{arguments}{route}", quote(path))
             }
-            Self::Mcp => format!("read path={}{arguments}", json!(path.to_string_lossy())),
+            Self::Mcp { .. } => format!("read path={}{arguments}", json!(path.to_string_lossy())),
         }
     }
 
     /// A person has a shell, whatever the agent has.
     pub fn for_a_person(&self) -> Self {
-        if *self == Self::Mcp { Self::default() } else { self.clone() }
+        match self {
+            Self::Mcp { route } => Self::Shell { program: "tailcap".to_owned(), route: route.clone() },
+            Self::Shell { .. } => self.clone(),
+        }
     }
 
     /// A whole call of a session action. `rest` is its other arguments, for a shell and for MCP.
@@ -61,7 +67,7 @@ impl Hints {
             Self::Shell { program, route } => {
                 format!("{program} session {action} {}{}{route}", quote(name), rest[0])
             }
-            Self::Mcp => format!("session action=\"{action}\" name={}{}", json!(name), rest[1]),
+            Self::Mcp { .. } => format!("session action=\"{action}\" name={}{}", json!(name), rest[1]),
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct Limits {
     pub(crate) keep: Keep,
     pub(crate) reply_caps: Vec<ReplyCap>,
     pub(crate) hints: Hints,
+    /// The reply is printed inside another call, whose terminal clean-up it will pass through.
+    pub(crate) is_cleaned_again: bool,
 }
 
 impl Default for Limits {
@@ -45,7 +47,14 @@ impl Limits {
 
     /// Limits on the output shown. Notes and footer come on top, and stay under 2KB.
     pub fn new(max_lines: usize, max_bytes: usize) -> Self {
-        Self { max_lines, max_bytes, keep: Keep::Tail, reply_caps: Vec::new(), hints: Hints::default() }
+        Self {
+            max_lines,
+            max_bytes,
+            keep: Keep::Tail,
+            reply_caps: Vec::new(),
+            hints: Hints::default(),
+            is_cleaned_again: false,
+        }
     }
 
     /// Chooses the part that is shown.
@@ -70,6 +79,18 @@ impl Limits {
                 CapUnit::Bytes => bytes,
             });
         }
+    }
+
+    /// The caps on a reply that is printed inside a call with these limits, such that it is not cut
+    /// again, even if the command then fails and the outer call adds a few notes.
+    pub(crate) fn caps_for_inner_reply(&self) -> Vec<ReplyCap> {
+        let own = [(CapUnit::Lines, self.max_lines), (CapUnit::Bytes, self.max_bytes)];
+        let inherited = self.reply_caps.iter().map(|cap| {
+            let notes = if cap.unit == CapUnit::Lines { 3 } else { 256 };
+            let spent = cap.spent.saturating_add(notes.min(cap.left() / 10));
+            ReplyCap { only_on_failure: false, spent, ..cap.clone() }
+        });
+        own.map(|(unit, max)| ReplyCap::new("outer", unit, max)).into_iter().chain(inherited).collect()
     }
 
     /// The tightest cap on the whole reply in one unit.
@@ -112,7 +133,7 @@ pub(crate) struct ReplyCap {
     pub max: usize,
     #[serde(default)]
     pub only_on_failure: bool,
-    #[serde(skip)]
+    #[serde(default)]
     spent: usize,
 }
 

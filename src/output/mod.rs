@@ -26,3 +26,4 @@ pub(crate) use hints::{Hints, quote};
 pub(crate) use limits::{CapUnit, Limit, LimitKind, ReplyCap, Room};
 pub(crate) use outcome::{Exit, Outcome, State, status};
 pub(crate) use reply::{Context, Draft, Excerpt, Extent, Report};
+pub(crate) use stream::Pointer;

@@ -19,6 +19,7 @@ pub fn replaced(bytes: usize) -> String {
     format!("Replaced {} of NUL, ESC or invalid UTF-8", count(bytes as u64, "byte"))
 }
 
+pub const VISIBLE_MOVES: &str = "␍ and ␈ stand for a lone CR and a backspace.";
 pub const REDRAWN: &str = "Redrawn text is shown in its last state.";
 pub const FULL_SCREEN: &str = "Not all that a full-screen program drew is shown.";
 pub const CONTROL_STRINGS: &str = "Terminal control strings, such as images, were dropped.";
@@ -32,7 +33,7 @@ pub fn killed(signal: &str, status: u8) -> String {
 }
 
 pub fn timed_out(after: Duration) -> String {
-    format!("Timed out after {}: the command and all its processes were ended (status 124).", seconds(after))
+    format!("Timed out after {} (status 124). All the command's processes were ended.", seconds(after))
 }
 
 pub fn stopped_reading(why: &str) -> String {
@@ -60,10 +61,10 @@ pub fn out_of_tasks(limit: Option<u64>) -> String {
 }
 
 pub fn background(log: Result<&Path, &str>) -> String {
-    const HOLDS: &str = "A background process still holds the output.";
+    const HOLDS: &str = "A background process still holds the output";
     match log {
-        Ok(path) => format!("{HOLDS} What it prints from now on goes to {}", path.display()),
-        Err(reason) => format!("{HOLDS} What it prints from now on is lost: {reason}"),
+        Ok(path) => format!("{HOLDS}, which now goes to {}", path.display()),
+        Err(reason) => format!("{HOLDS}, which is now lost: {reason}"),
     }
 }
 

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::display::{one_line, shorten};
-use super::{CapUnit, Limit, LimitKind, Limits, Outcome, Room};
+use super::display::{one_line, shorten, with_visible_moves};
+use super::{CapUnit, Limit, LimitKind, Limits, Outcome, Room, notes};
 
 /// Notes and footer together stay under 2KB.
 const NOTES_MAX_BYTES: usize = 2000;
@@ -95,7 +95,10 @@ impl Reply {
         let failed = context.outcome.status() != 0;
         let mut room = limits.room();
         loop {
-            let draft = excerpt.draft(&room, limits);
+            let mut draft = excerpt.draft(&room, limits);
+            if limits.is_cleaned_again && !make_inert(&mut draft, &mut room, limits) {
+                continue;
+            }
             let notes = choose_notes(&draft, context, limits, failed);
             let report =
                 Report { output: draft.output, notes, outcome: context.outcome, extent: draft.extent };
@@ -176,6 +179,20 @@ impl Report {
     }
 }
 
+/// Shows the bytes that an outer call's clean-up would act on. False, with less room, if that no
+/// longer fits.
+fn make_inert(draft: &mut Draft, room: &mut Room, limits: &Limits) -> bool {
+    let Some(inert) = with_visible_moves(&draft.output) else { return true };
+    let excess = inert.len().saturating_sub(limits.room().bytes);
+    if excess > 0 && room.bytes > 0 {
+        room.bytes = draft.output.len().min(room.bytes).saturating_sub(excess.div_ceil(3));
+        return false;
+    }
+    draft.output = inert;
+    draft.notes.push(notes::VISIBLE_MOVES.to_owned());
+    true
+}
+
 /// Takes from `room` what `report` is over a cap by. False when nothing can or need be taken.
 fn shrink(room: &mut Room, report: &Report, limits: &Limits, failed: bool) -> bool {
     let mut shrunk = false;
@@ -193,24 +210,34 @@ fn shrink(room: &mut Room, report: &Report, limits: &Limits, failed: bool) -> bo
     shrunk
 }
 
-/// The footer always; other notes in what the output leaves, or else in a third of the cap.
+/// The footer always. Other notes get what the output leaves, or else a third of the cap. The first
+/// of the context's, which says how the command stands, may take two thirds, or shrink to its gist.
 fn choose_notes(draft: &Draft, context: &Context, limits: &Limits, failed: bool) -> Vec<String> {
     let footer = draft.footer.as_deref().map(bracket);
-    let allowance = |unit, footer_size: usize, output_size: usize| {
-        let left = limits.cap_left(unit, failed).saturating_sub(footer_size);
-        (left / 3).max(left.saturating_sub(output_size))
-    };
     let footer_len = notes_len(footer.as_slice());
     let gap = if draft.output.is_empty() { 0 } else { 2 };
-    let mut bytes = allowance(CapUnit::Bytes, footer_len + gap, draft.output.len())
-        .min(NOTES_MAX_BYTES.saturating_sub(footer_len));
-    let lines = allowance(CapUnit::Lines, footer.iter().len() + gap / 2, count_lines(&draft.output));
+    let bytes_left = limits.cap_left(CapUnit::Bytes, failed).saturating_sub(footer_len + gap);
+    let lines_left = limits.cap_left(CapUnit::Lines, failed).saturating_sub(footer.iter().len() + gap / 2);
+    let allowance = |thirds: usize| {
+        let bytes = (bytes_left / 3 * thirds).max(bytes_left.saturating_sub(draft.output.len()));
+        let lines = (lines_left / 3 * thirds).max(lines_left.saturating_sub(count_lines(&draft.output)));
+        (bytes.min(NOTES_MAX_BYTES.saturating_sub(footer_len)), lines)
+    };
     let mut notes = Vec::new();
-    for note in context.notes.iter().chain(&draft.notes).map(|note| bracket(note)) {
-        if note.len() < bytes && notes.len() < lines {
-            bytes -= note.len() + 1;
-            notes.push(note);
-        }
+    let mut offer = |note: &str, (bytes, lines): (usize, usize)| {
+        let note = bracket(note);
+        let fits = notes_len(&notes) + note.len() < bytes && notes.len() < lines;
+        notes.extend(fits.then_some(note));
+        fits
+    };
+    if let Some(standing) = context.notes.first()
+        && !offer(standing, allowance(2))
+        && let Some((gist, _)) = standing.split_once(". ")
+    {
+        offer(&format!("{gist}."), allowance(2));
+    }
+    for note in context.notes.iter().skip(1).chain(&draft.notes) {
+        offer(note, allowance(1));
     }
     notes.extend(footer);
     notes

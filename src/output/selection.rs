@@ -96,7 +96,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn is_binary_line(line: &Line) -> bool {
+pub(super) fn is_binary_line(line: &Line) -> bool {
     is_binary(line.start) || (!line.is_whole() && is_binary(line.end))
 }
 

@@ -47,7 +47,11 @@ impl SessionNotes<'_> {
     /// For a one-shot command that outlasted its MCP call.
     pub fn job_running(&self, elapsed: Duration) -> String {
         let (wait, stop) = (self.call("wait"), self.call("stop"));
-        format!("Still running after {}s. Wait: `{wait}`. End it: `{stop}`.", elapsed.as_secs())
+        format!(
+            "Still running as {} after {}s. Wait: `{wait}`. End it: `{stop}`.",
+            self.name,
+            elapsed.as_secs()
+        )
     }
 
     pub fn waiting(&self, password: bool) -> String {
@@ -137,8 +141,14 @@ pub fn unreported_status(status: u8) -> String {
     format!("The command before this one ended with status {status}.")
 }
 
+const UNREAD: &str = "Output from before this command was still unread";
+
+pub fn unread_text(text: &str) -> String {
+    format!("{UNREAD}: {}", serde_json::json!(text))
+}
+
 pub fn unread_output(lines: u64, saved: Result<&Path, &str>) -> String {
-    let unread = format!("Output from before this command was still unread ({})", count(lines, "line"));
+    let unread = format!("{UNREAD} ({})", count(lines, "line"));
     match saved {
         Ok(path) => format!("{unread}: {}", path.display()),
         Err(reason) => format!("{unread}, and is lost: {reason}"),
@@ -150,3 +160,4 @@ pub fn screen(size: impl std::fmt::Display, (row, column): (usize, usize)) -> St
 }
 
 pub const STOPPED: &str = "The session was stopped.";
+pub const JOB_TAKEN: &str = "Another call is waiting on this command, and gets its output and status.";

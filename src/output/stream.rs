@@ -3,12 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::causes::Cause;
-use super::selection::{Form, Selection, Shown};
+use super::selection::{Form, Selection, Shown, is_binary_line};
 use super::window::Window;
-use super::{Draft, Excerpt, Extent, Keep, Limit, Limits, Room, Saved, notes, size};
+use super::{CapUnit, Draft, Excerpt, Extent, Keep, Limit, Limits, Room, Saved, notes, size};
 
-/// How many lines before an error, and how many in all, the hinted `read` shows.
-const CONTEXT_BEFORE: u64 = 10;
+/// The `--limit` of the `read` that shows an error in context.
 const CONTEXT_LINES: u64 = 40;
 
 /// A footer lists at most this many clipped lines by number.
@@ -21,11 +20,20 @@ pub(super) struct Stream<'a> {
     pub keep_escapes: bool,
     /// `None` while there is no file.
     pub saved: Option<&'a Saved>,
-    pub causes: &'a [Cause],
+    pub pointers: &'a [Pointer],
 }
 
-/// The first lines and the last lines that are shown, both in order. Either may be empty.
+/// An error line, and how many lines before it a page of `read` can show with it.
+#[derive(Clone, Debug)]
+pub(crate) struct Pointer {
+    pub cause: Cause,
+    pub lead_in: u64,
+}
+
+/// The lines that are shown, in order: an earlier run and the last lines. Either may be empty.
 struct Ends<'a> {
+    /// The lines before the earlier run. Only text that binary output follows has any.
+    skipped: u64,
     head: Vec<Shown<'a>>,
     tail: Vec<Shown<'a>>,
     stopped_by: Option<Limit>,
@@ -35,19 +43,31 @@ struct Ends<'a> {
 impl<'a> Ends<'a> {
     fn new(head: Selection<'a>, mut tail: Selection<'a>, total: u64) -> Self {
         tail.lines.reverse();
-        Self { head: head.lines, tail: tail.lines, stopped_by: tail.stopped_by.or(head.stopped_by), total }
+        // Where a limit cut text as well, it is the limit that is to blame.
+        let reasons = [tail.stopped_by, head.stopped_by].into_iter().flatten();
+        let stopped_by = reasons.min_by_key(|limit| *limit == Limit::Binary);
+        Self { skipped: 0, head: head.lines, tail: tail.lines, stopped_by, total }
     }
 
-    fn hidden(&self) -> RangeInclusive<u64> {
-        self.head.len() as u64 + 1..=self.total - self.tail.len() as u64
+    /// The lines between the two runs.
+    fn gap(&self) -> RangeInclusive<u64> {
+        self.skipped + self.head.len() as u64 + 1..=self.total - self.tail.len() as u64
+    }
+
+    fn hides(&self, number: u64) -> bool {
+        number <= self.skipped || self.gap().contains(&number)
+    }
+
+    fn hides_any(&self) -> bool {
+        self.skipped > 0 || !self.gap().is_empty()
     }
 
     fn numbered(&self) -> impl Iterator<Item = (u64, &Shown<'a>)> {
-        (1..).zip(&self.head).chain((self.hidden().end() + 1..).zip(&self.tail))
+        (self.skipped + 1..).zip(&self.head).chain((self.gap().end() + 1..).zip(&self.tail))
     }
 
     fn is_split(&self) -> bool {
-        !self.head.is_empty() && !self.tail.is_empty() && !self.hidden().is_empty()
+        !self.head.is_empty() && !self.tail.is_empty() && !self.gap().is_empty()
     }
 }
 
@@ -56,9 +76,10 @@ fn gap_marker(lines: u64) -> String {
 }
 
 impl Stream<'_> {
-    /// The lines that `limits` would hide.
+    /// A range with all the lines that would be hidden.
     pub fn hidden(&self, room: &Room, keep: Keep) -> RangeInclusive<u64> {
-        self.ends(room, keep).hidden()
+        let ends = self.ends(room, keep);
+        if ends.skipped > 0 { 1..=*ends.gap().end() } else { ends.gap() }
     }
 
     fn ends(&self, room: &Room, keep: Keep) -> Ends<'_> {
@@ -84,7 +105,13 @@ impl Stream<'_> {
         }
         if last.stopped_by == Some(Limit::Binary) {
             // Binary output would otherwise hide all the text before it.
-            return Ends::new(head(&beside(&last, 1), last.lines.len()), last, total);
+            let room = beside(&last, 1);
+            let first = head(&room, last.lines.len());
+            let is_all_shown = matches!(first.stopped_by, None | Some(Limit::Binary));
+            return match self.text_before_binary(&room).filter(|_| !is_all_shown && keep == Keep::Tail) {
+                Some((skipped, text)) => Ends { skipped, ..Ends::new(text, last, total) },
+                None => Ends::new(first, last, total),
+            };
         }
         if keep == Keep::Both {
             let first = head(&beside(&Selection::default(), 2), 0);
@@ -96,21 +123,32 @@ impl Stream<'_> {
         Ends::new(Selection::default(), last, total)
     }
 
+    /// The lines just before the binary output, if the window reaches them, and the number before those.
+    fn text_before_binary(&self, room: &Room) -> Option<(u64, Selection<'_>)> {
+        let binary = self.window.tail().enumerate().filter(|(_, line)| is_binary_line(line));
+        let from_end = binary.last()?.0 + 1;
+        let mut text = Selection::of(self.window.tail().skip(from_end), room, self.keep_escapes);
+        text.lines.reverse();
+        let skipped = self.total_lines - (from_end + text.lines.len()) as u64;
+        (!text.lines.is_empty()).then_some((skipped, text))
+    }
+
     fn cause_notes(&self, ends: &Ends, limits: &Limits) -> Vec<String> {
-        let causes: Vec<_> = self.causes.iter().filter(|cause| ends.hidden().contains(&cause.line)).collect();
-        let mut notes: Vec<_> =
-            causes.iter().map(|cause| format!("Error at line {}: {}", cause.line, cause.text)).collect();
-        if let Some(first) = causes.first()
-            && let Some(path) = self.saved.and_then(Saved::path)
-        {
-            // The page must reach the error even where the limits are tiny.
-            let before =
-                CONTEXT_BEFORE.min(limits.max_lines as u64 / 4).min(ends.numbered().count() as u64 / 4);
-            let offset = first.line.saturating_sub(before).max(1);
-            let read = limits.hints.read(path, &[("offset", offset), ("limit", CONTEXT_LINES)]);
-            notes.push(format!("See the first error in context: {read}"));
-        }
-        notes
+        let mut hidden = self.pointers.iter().filter(|pointer| ends.hides(pointer.cause.line)).peekable();
+        let Some((first, path)) = hidden.peek().zip(self.saved.and_then(Saved::path)) else {
+            return Vec::new();
+        };
+        let arguments = [("offset", first.cause.line - first.lead_in), ("limit", CONTEXT_LINES)];
+        let hint = format!("See the first error in context: {}", limits.hints.read(path, &arguments));
+        // Under a tight cap, later errors give way to the hint.
+        let mut spare = (limits.cap_left(CapUnit::Bytes, true) / 4).saturating_sub(hint.len());
+        let errors =
+            hidden.map(|Pointer { cause, .. }| format!("Error at line {}: {}", cause.line, cause.text));
+        let fitting = errors.enumerate().take_while(|(index, error)| {
+            spare = spare.saturating_sub(error.len());
+            *index == 0 || spare > 0
+        });
+        fitting.map(|(_, error)| error).chain([hint]).collect()
     }
 
     fn clip_note(&self, ends: &Ends, limits: &Limits) -> Option<String> {
@@ -124,14 +162,14 @@ impl Stream<'_> {
     }
 
     fn range_shown(&self, ends: &Ends, limit: &Limit) -> String {
-        let (total, hidden) = (self.total_lines, ends.hidden());
-        let (head_end, tail_start) = (hidden.start() - 1, hidden.end() + 1);
+        let (total, hidden) = (self.total_lines, ends.gap());
+        let (head_start, head_end, tail_start) = (ends.skipped + 1, hidden.start() - 1, hidden.end() + 1);
         let range = match (ends.head.is_empty(), ends.tail.is_empty()) {
-            _ if hidden.is_empty() => format!("lines 1-{total}"),
+            _ if hidden.is_empty() => format!("lines {head_start}-{total}"),
             (true, true) => "no lines".to_owned(),
             (true, false) => format!("lines {tail_start}-{total}"),
-            (false, true) => format!("lines 1-{head_end}"),
-            (false, false) => format!("lines 1-{head_end} and {tail_start}-{total}"),
+            (false, true) => format!("lines {head_start}-{head_end}"),
+            (false, false) => format!("lines {head_start}-{head_end} and {tail_start}-{total}"),
         };
         let clipped = ends.numbered().filter(|(_, shown)| shown.form != Form::Whole);
         let clipped: Vec<_> = clipped.map(|(number, _)| number.to_string()).collect();
@@ -148,9 +186,11 @@ impl Stream<'_> {
 /// The limit that really cut, if any did.
 fn blame(ends: &Ends, room: &Room) -> Option<Limit> {
     let has = |wanted: fn(Form) -> bool| ends.numbered().any(|(_, shown)| wanted(shown.form));
-    if !ends.hidden().is_empty() {
-        // With no line refused, the window ran out, and that is measured in bytes.
-        Some(ends.stopped_by.clone().unwrap_or_else(|| room.byte_limit.clone()))
+    if ends.hides_any() {
+        // Lines run out short of their limit only where the gap's marker took one, and the gap is
+        // there for want of bytes. The window, too, is measured in bytes.
+        let is_true = |limit: &Limit| *limit != room.line_limit || ends.total > room.lines as u64;
+        Some(ends.stopped_by.clone().filter(is_true).unwrap_or_else(|| room.byte_limit.clone()))
     } else if has(|form| matches!(form, Form::Clipped { .. })) {
         Some(room.byte_limit.clone())
     } else {
@@ -173,7 +213,7 @@ impl Excerpt for Stream<'_> {
         let ends = self.ends(room, limits.keep);
         let mut output: String = ends.head.iter().map(|shown| shown.text.string.as_str()).collect();
         if ends.is_split() {
-            output += &gap_marker(ends.hidden().end() - ends.hidden().start() + 1);
+            output += &gap_marker(ends.gap().end() - ends.gap().start() + 1);
         }
         output.extend(ends.tail.iter().map(|shown| shown.text.string.as_str()));
 

@@ -112,6 +112,24 @@ fn text_on_both_sides_of_binary_output_is_shown() {
 }
 
 #[test]
+fn binary_output_at_the_end_hides_not_the_text_just_before_it() {
+    let blob = [&[0, 1, 2, 0xff].repeat(20)[..], b"\n"].concat().repeat(10);
+    let reply = reply([seq(3000).as_bytes(), &blob].concat(), &Limits::default());
+    assert!(reply.output().starts_with("1003\n") && reply.output().contains("\n3000\n[... 9 lines omitted"));
+    assert!(
+        footer(&reply)
+            .starts_with("[Showing lines 1003-3000 and 3010-3010 of 3010 (2000 line limit; line 3010")
+    );
+}
+
+#[test]
+fn the_line_limit_is_not_blamed_for_output_within_it() {
+    let wide = "x".repeat(30_000) + "\n";
+    let reply = reply(seq(999) + &wide + &wide + &seq(999), &Limits::default().keeping(Keep::Both));
+    assert!(footer(&reply).contains("of 2000 (50KB limit)"), "{}", footer(&reply));
+}
+
+#[test]
 fn under_a_tight_cap_notes_go_before_output_does() {
     let mut accumulator = Accumulator::new(Limits::default(), Memory::default());
     accumulator.push(seq(5000).as_bytes());

@@ -51,6 +51,8 @@ pub enum Event {
     Looked(Sighting),
     /// A reply has told the caller how the last command ended.
     EndReported,
+    /// A reply has told the caller that input is wanted.
+    PromptReported,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +112,8 @@ pub struct Machine {
     last_look: Instant,
     /// With the first of the looks in a row that found it.
     sighting: (Sighting, Instant),
+    /// Nothing has been typed or printed since a reply said that input is wanted.
+    is_prompt_known: bool,
 }
 
 impl Machine {
@@ -124,6 +128,7 @@ impl Machine {
             last_output: now,
             last_look: now,
             sighting: (Sighting::Busy, now),
+            is_prompt_known: false,
         }
     }
 
@@ -144,7 +149,9 @@ impl Machine {
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) {
+        self.is_prompt_known &= matches!(event, Event::Looked(_));
         match (event, self.phase) {
+            (Event::PromptReported, _) => self.is_prompt_known = true,
             (Event::CommandTyped, _) => {
                 (self.phase, self.began, self.ends_reported) = (Phase::Starting, now, self.ends);
                 self.handle(Event::Input, now);
@@ -229,7 +236,11 @@ impl Machine {
         let needed = match sighting {
             _ if self.phase == Phase::Starting => return false,
             Sighting::Busy => return false,
+            // Whoever waits for a pattern at a known prompt expects a person to answer it.
+            _ if self.is_prompt_known && goal.pattern_found.is_some() => return false,
             Sighting::Reading | Sighting::Password => SURE,
+            // A caller who waits again has judged that the program is at work after all.
+            _ if self.is_prompt_known => return false,
             // What waits for other things too may yet print the pattern.
             _ if goal.pattern_found.is_some() => return false,
             Sighting::TakingKeys | Sighting::FullScreen => LIKELY,
@@ -284,6 +295,15 @@ mod tests {
                 "{sighting:?}: {replied:?} after {after:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_doubtful_prompt_ends_only_the_first_wait() {
+        let start = Instant::now();
+        let mut machine = Machine::new(Phase::Running, start);
+        machine.handle(Event::PromptReported, start);
+        let goal = machine.goal(Call::Wait, start + WAIT, false);
+        assert_eq!(outcome(&mut machine, &goal, Sighting::TakingKeys, start).1, WAIT);
     }
 
     #[test]

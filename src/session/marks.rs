@@ -17,6 +17,8 @@ pub enum Piece {
     Typed,
     /// The shell is back at its prompt, with this status.
     End(u8),
+    /// The prompt itself, which follows `End` unless the command removed the hook.
+    Prompt(u8),
 }
 
 /// Splits a terminal's output at the marks of one shell. The marks hold a random number, so no
@@ -47,7 +49,7 @@ impl Marks {
     /// `set -x` the trace of our own part is thrown away.
     pub fn line_to_run(path: &str) -> String {
         let run = format!("__tailcap_begin && :; \\builtin . {path}");
-        let traced = format!("{{ {run} 2>&253 253>&-; }} 253>&2 2>/dev/null");
+        let traced = format!("{{ {run} 2>&31 31>&-; }} 31>&2 2>/dev/null");
         format!("case $- in *x*) {traced};; *) {run};; esac; {{ __tailcap_arm && :; }} 2>/dev/null\n")
     }
 
@@ -73,13 +75,13 @@ impl Marks {
             return None;
         };
         let bell = rest.iter().take(LONGEST_BODY).position(|byte| *byte == 7);
+        let status = |digits| str::from_utf8(digits).ok()?.parse().ok();
         let mark = match bell.map(|bell| &rest[..bell]) {
             None if rest.len() < LONGEST_BODY => return None,
             Some(b"B") => Some(Piece::Begin),
             Some(b"T") => Some(Piece::Typed),
-            Some([b'E', status @ ..]) => {
-                str::from_utf8(status).ok().and_then(|status| status.parse().ok()).map(Piece::End)
-            }
+            Some([b'E', digits @ ..]) => status(digits).map(Piece::End),
+            Some([b'P', digits @ ..]) => status(digits).map(Piece::Prompt),
             _ => None,
         };
         let Some((mark, bell)) = mark.zip(bell) else {

@@ -2,7 +2,7 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 
-/// This much of the newest unread text is there for a call that comes after it was printed.
+/// This much of the newest text is kept, which is more than comes between two searches.
 const KEPT: usize = 256 * 1024;
 
 /// A match may start this far back in text that has been searched already.
@@ -15,22 +15,30 @@ pub struct Unread {
     text: Vec<u8>,
     /// The position of `text` in all that the session has printed.
     start: u64,
+    is_partial: bool,
 }
 
 impl Unread {
+    /// Whether older unread text has been let go.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
     pub fn push(&mut self, text: &[u8]) {
         if self.text.len() > 2 * KEPT {
             self.start += self.text.drain(..self.text.len() - KEPT).len() as u64;
+            self.is_partial = true;
         }
         self.text.extend_from_slice(text);
     }
 
     pub fn clear(&mut self) {
+        self.is_partial = false;
         self.start += std::mem::take(&mut self.text).len() as u64;
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pattern {
     regex: Regex,
     searched_to: u64,
@@ -45,6 +53,10 @@ impl Pattern {
             .size_limit(COMPILED_SIZE_LIMIT)
             .dfa_size_limit(COMPILED_SIZE_LIMIT);
         Ok(Self { regex: builder.build()?, searched_to: 0 })
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.regex.is_match(text.as_bytes())
     }
 
     /// `pending` follows `unread`, and may still change.

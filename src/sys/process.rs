@@ -119,3 +119,9 @@ pub fn activated_socket() -> io::Result<Option<UnixListener>> {
     // SAFETY: LISTEN_PID names us, so the descriptor is open, and nothing else here owns it.
     Ok(sd_notify::listen_fds()?.next().map(|fd| unsafe { UnixListener::from_raw_fd(fd) }))
 }
+
+/// Makes the standard library use `execvp`, which hands a script with no `#!` line to the shell.
+pub fn exec_like_a_shell(command: &mut Command) {
+    // SAFETY: the closure does nothing.
+    unsafe { command.pre_exec(|| Ok(())) };
+}

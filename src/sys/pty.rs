@@ -43,7 +43,7 @@ impl Pty {
     }
 
     /// Makes Backspace erase a whole character, and frees C-s, which would freeze the output.
-    pub fn prepare_for_typing(&self) -> io::Result<()> {
+    pub fn prepare_for_typing(&self) -> io::Result<Termios> {
         change_modes(&self.slave, |modes| {
             modes.input_flags.insert(InputFlags::IUTF8);
             modes.input_flags.remove(InputFlags::IXON);
@@ -60,10 +60,15 @@ pub fn discard_input(slave: &Path) -> io::Result<()> {
     Ok(termios::tcflush(open_slave(slave)?, termios::FlushArg::TCIFLUSH)?)
 }
 
-fn change_modes(terminal: impl AsFd, change: impl FnOnce(&mut Termios)) -> io::Result<()> {
+/// Gives the new modes.
+fn change_modes(terminal: impl AsFd, change: impl FnOnce(&mut Termios)) -> io::Result<Termios> {
     let mut modes = termios::tcgetattr(&terminal)?;
     change(&mut modes);
-    Ok(termios::tcsetattr(&terminal, SetArg::TCSANOW, &modes)?)
+    set_modes(terminal, &modes).map(|()| modes)
+}
+
+pub fn set_modes(terminal: impl AsFd, modes: &Termios) -> io::Result<()> {
+    Ok(termios::tcsetattr(terminal, SetArg::TCSANOW, modes)?)
 }
 
 /// How a terminal treats what is typed.
@@ -71,6 +76,7 @@ fn change_modes(terminal: impl AsFd, change: impl FnOnce(&mut Termios)) -> io::R
 pub struct Typing {
     pub by_line: bool,
     pub echoed: bool,
+    pub has_signal_keys: bool,
 }
 
 pub fn typing(terminal: impl AsFd) -> Typing {
@@ -78,6 +84,7 @@ pub fn typing(terminal: impl AsFd) -> Typing {
         |_| Typing::default(),
         |modes| Typing {
             by_line: modes.local_flags.contains(LocalFlags::ICANON),
+            has_signal_keys: modes.local_flags.contains(LocalFlags::ISIG),
             echoed: modes.local_flags.contains(LocalFlags::ECHO),
         },
     )
@@ -117,6 +124,6 @@ impl RawMode {
 impl Drop for RawMode {
     fn drop(&mut self) {
         // This fails only when the terminal is gone.
-        let _ = termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &self.0);
+        let _ = set_modes(io::stdin(), &self.0);
     }
 }

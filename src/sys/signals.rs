@@ -24,6 +24,12 @@ pub struct Received {
     pub from_keyboard: bool,
 }
 
+impl Received {
+    pub fn is_ctrl_c(&self) -> bool {
+        self.from_keyboard && self.signal == Signal::SIGINT
+    }
+}
+
 impl Signals {
     /// Catches `wanted`, but not those that our caller ignores: children must inherit that, as under
     /// `nohup`.

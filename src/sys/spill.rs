@@ -124,6 +124,19 @@ impl SpillFile {
         self.open.as_ref().map(|(file, _)| file)
     }
 
+    /// Reads back what was appended, for as long as `see` wants more. True if it saw all the output.
+    pub fn replay(&self, mut see: impl FnMut(&[u8]) -> bool) -> bool {
+        let (mut buffer, mut offset) = (vec![0; super::channel::READ_SIZE], 0);
+        while offset < self.len {
+            let wanted = buffer.len().min((self.len - offset) as usize);
+            match self.file().map(|file| file.read_at(&mut buffer[..wanted], offset)) {
+                Some(Ok(read @ 1..)) if see(&buffer[..read]) => offset += read as u64,
+                _ => return false,
+            }
+        }
+        self.failure.is_none()
+    }
+
     pub fn failure(&self) -> Option<&str> {
         self.failure.as_deref()
     }

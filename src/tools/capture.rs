@@ -1,19 +1,13 @@
 //! The path that all terminal output takes: clean-up, the accumulator, a spill file, a reply.
 
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::output::causes::{Cause, CauseFinder};
+use super::causes;
 use crate::output::{Accumulator, Context, Keep, Limits, Reply, Saved, Spill, notes};
-use crate::sys::channel::READ_SIZE;
 use crate::sys::spill::{SpillConfig, SpillFile};
 use crate::term::{Losses, Newline, Size, Transcript};
-
-/// The search for error lines stops after this long, wherever in the file it is.
-const CAUSE_SEARCH_TIME: Duration = Duration::from_millis(300);
 
 /// How output is turned into a reply.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,15 +131,23 @@ impl Capture {
         context
             .notes
             .extend(losses.iter().filter(|(happened, _)| *happened).map(|(_, note)| (*note).to_owned()));
-        // No more can be shown than was held.
-        let max_bytes = shaping.limits.max_bytes.min(self.shaping.limits.max_bytes);
+        if shaping.limits.max_bytes > self.accumulator.max_bytes() {
+            self.accumulator.widen(shaping.limits.room().bytes, |spill, push| {
+                spill.replay(|bytes| {
+                    push(bytes);
+                    true
+                })
+            });
+        }
+        // Where the file is not whole, no more can be shown than was held.
+        let max_bytes = shaping.limits.max_bytes.min(self.accumulator.max_bytes());
         let limits = Limits { max_bytes, ..shaping.limits.clone() };
         let reply = self.accumulator.reply_with(&limits, &context, &[]);
         if failure.is_none() || !shaping.error_notes || !reply.is_truncated() {
             return reply;
         }
-        let causes = self.find_causes(&limits);
-        self.accumulator.reply_with(&limits, &context, &causes)
+        let pointers = causes::find(&mut self.accumulator, &limits);
+        self.accumulator.reply_with(&limits, &context, &pointers)
     }
 
     /// Forgets what has been replied, so that the next reply holds only what is new.
@@ -163,18 +165,17 @@ impl Capture {
         self.losses.control_strings |= new.control_strings;
     }
 
-    fn find_causes(&mut self, limits: &Limits) -> Vec<Cause> {
-        let mut finder = CauseFinder::new(self.accumulator.hidden_on_failure(limits));
-        let Some(file) = self.accumulator.spill().file() else { return Vec::new() };
-        let (deadline, mut buffer, mut offset) = (Instant::now() + CAUSE_SEARCH_TIME, vec![0; READ_SIZE], 0);
-        while let Ok(read @ 1..) = file.read_at(&mut buffer, offset) {
-            finder.feed(&buffer[..read]);
-            offset += read as u64;
-            if finder.is_satisfied() || Instant::now() > deadline {
-                break;
-            }
-        }
-        finder.causes()
+    /// All the finished text, if it is UTF-8 and no longer than `most`.
+    pub fn short_text(&mut self, most: usize) -> Option<String> {
+        String::from_utf8(self.accumulator.unspilled().filter(|text| text.len() <= most)?.to_vec()).ok()
+    }
+
+    /// Passes the text that no reply has held yet to `see`, for as long as it wants more.
+    pub fn replay(&mut self, mut see: impl FnMut(&[u8]) -> bool) {
+        match self.accumulator.unspilled() {
+            Some(text) => see(text),
+            None => self.accumulator.spill().replay(see),
+        };
     }
 }
 

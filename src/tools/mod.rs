@@ -1,6 +1,7 @@
 //! The tools. Each takes its arguments and the limits, and gives a fitted reply.
 
 pub mod capture;
+mod causes;
 pub mod file_request;
 pub mod files;
 pub mod filter;

@@ -1,8 +1,10 @@
 //! Differential runs against real bash, and the cases in which tailcap becomes it.
 
+use std::io::Write;
 use std::os::unix::fs::symlink;
+use std::process::Stdio;
 
-use crate::support::{Run, World};
+use crate::support::{Ran, Run, World, has, wait_until};
 
 #[test]
 fn text_and_status_are_those_of_bash() {
@@ -92,6 +94,25 @@ fn another_shell_or_none_can_be_chosen() {
     world.tailcap(&["--shell", "sh", "-c", "echo $0"]).is(0, "sh\n");
     world.tailcap(&["--shell", "/no/shell", "-c", "true"]).fails(125, "cannot find the shell /no/shell");
     world.tailcap(&["run", "--", "echo", "$HOME", "--json"]).is(0, "$HOME --json\n");
+    world.bash("echo 'echo no shebang' >plain; chmod +x plain; tailcap run -- ./plain").is(0, "no shebang\n");
     world.tailcap(&["run", "--", "no-such-program"]).fails(127, "no-such-program: command not found");
     world.tailcap(&["run", "--", "/etc/passwd"]).fails(126, "Permission denied");
+}
+
+#[test]
+fn ctrl_c_stops_the_script_that_called_tailcap() {
+    if has("script") {
+        let world = World::new();
+        world.write("loop", "for i in 1 2; do tailcap -c 'echo so far; sleep 1000'; touch went-on; done");
+        let arguments = ["--default-signal", "script", "-qec", "bash loop", "/dev/null"];
+        let mut terminal = world.program("env").args(arguments).stdin(Stdio::piped()).start();
+        wait_until("the command", || world.count_running("sleep 1000") == 1);
+        let mut keyboard = terminal.stdin.take().unwrap();
+        keyboard.write_all(b"\x03").unwrap();
+        wait_until("its end", || {
+            world.path("work/went-on").exists() || terminal.try_wait().unwrap().is_some()
+        });
+        assert!(!world.path("work/went-on").exists());
+        Ran::of(terminal).says(130, "so far");
+    }
 }

@@ -53,6 +53,8 @@ fn a_slip_is_an_error_that_names_the_place_and_the_intent() {
         world.c("echo ran").fails(125, "config.toml").fails(125, key).fails(125, intent);
     }
     world.configure("");
+    world.command(&["-c", "true"]).env("TAILCAP_SOCKT", "x").ran().fails(125, "did you mean TAILCAP_SOCKET");
+    world.tailcap(&["--timeout", "1", "-ic", "true"]).fails(125, "--timeout needs -c");
     world.tailcap(&["--max-line", "5", "-c", "true"]).fails(125, "did you mean `--max-lines`");
     world.command(&["-c", "true"]).env("TAILCAP_TIMEOUT", "-1").ran().fails(125, "TAILCAP_TIMEOUT");
 }
@@ -104,11 +106,87 @@ fn a_failure_points_at_the_first_hidden_error() {
 }
 
 #[test]
+fn the_hinted_page_reaches_the_error_past_long_lines() {
+    let world = World::new();
+    let ran = world.c("seq -f %09000g 20; echo 'a.c:1:1: error: boom'; seq 5000; exit 1");
+    world.bash(ran.after("in context: ")).says(0, "20\na.c:1:1: error: boom\n");
+}
+
+/// The failure that tailcap is designed against: a tiny cap, a false reason, and collapsed whitespace.
+#[test]
+fn an_indented_file_comes_whole_and_under_a_tiny_cap_the_hints_alone_recover_it() {
+    let world = World::new();
+    let file: String =
+        (0..125).map(|n| format!("{}if x{n:03}:\t{}\n", " ".repeat(n % 9), " ".repeat(22 - n % 9))).collect();
+    assert_eq!(file.len(), 4000);
+    world.write("f.py", &file);
+    world.tailcap(&["read", "f.py"]).is(0, &file);
+    for script in ["cat f.py", "sed -n 1,125p f.py", "cat -n f.py | head -n 200"] {
+        let whole = world.bash(script).text;
+        world.c(script).is(0, &whole);
+
+        let tiny = |arguments: &[&str]| {
+            let ran = world.command(arguments).env("TAILCAP_REPLY_MAX_BYTES", "240").ran();
+            assert!(
+                ran.text.len() <= 240 && whole.contains(ran.output()) && ran.output().ends_with('\n'),
+                "{ran:?}"
+            );
+            ran
+        };
+        let tail = tiny(&["-c", script]);
+        let path = tail.says(0, "(240B reply limit)").after("Full output: ");
+        let mut page = tiny(&["read", path]);
+        let mut recovered = page.output().to_owned();
+        while page.text.contains("Use ") {
+            let hint = page.says(0, "(240B reply limit)").after("Use ").replace(" to continue.", "");
+            page = tiny(&["read", path, &hint]);
+            recovered += page.output();
+        }
+        assert_eq!(recovered, whole);
+    }
+}
+
+#[test]
+fn a_cap_too_small_for_a_footer_is_refused() {
+    let world = World::new();
+    let deep = format!("--spill-dir=/{}", "d".repeat(200));
+    for flags in [&["--reply-max-bytes=100"][..], &["--reply-max-lines=2"], &["--reply-max-bytes=240", &deep]]
+    {
+        world.command(flags).args(["-c", "echo ran"]).ran().fails(125, "to hold a footer");
+    }
+}
+
+#[test]
+fn a_tight_cap_still_says_how_the_command_stands_and_hints_carry_it() {
+    let world = World::new();
+    let tight = |script| world.tailcap(&["--reply-max-bytes=240", "--timeout=1", "-c", script]);
+    tight("seq 70; sleep 1000").says(124, "[Timed out after 1s (status 124).");
+    world.write("long", "x".repeat(999));
+    let page = world.tailcap(&["read", "long", "--column=1", "--reply-max-bytes=240"]);
+    assert!(world.bash(page.after("Continue: ")).says(0, "(240B reply limit)").text.len() <= 240);
+}
+
+#[test]
+fn a_nested_read_is_neither_cut_again_on_failure_nor_cleaned_up() {
+    let world = World::new();
+    world.write("wide", format!("{}\n", "y".repeat(60)).repeat(3000));
+    let ran = world.command(&["-c", "tailcap read wide; false"]).env("CLAUDECODE", "1").ran();
+    assert_eq!(
+        ran.says(1, "(claude-code 9500B reply limit). Use --offset=").text.matches("[Showing").count(),
+        1
+    );
+    world.write("moves", "a\rb\r\nc\x08d\n");
+    world.c("tailcap read moves").says(0, "a␍b\r\nc␈d\n\n[␍ and ␈ stand for");
+    world.tailcap(&["--max-lines=50", "-c", "tailcap describe"]).says(0, "its last 50 lines or 50KB");
+}
+
+#[test]
 fn describe_names_the_limits_that_really_cut() {
     let world = World::new();
     world.configure("max_lines = 77\n[grep]\nlimit = 12\n[read]\nmax_bytes = '3KB'");
     let described = world.command(&["describe"]).env("CLAUDECODE", "1").ran();
-    for part in ["last 77 lines or 50KB", "77 lines or 3KB", "12 matches", "77 results", "29000B", "9500B"] {
+    for part in ["last 77 lines or 29000B", "77 lines or 3KB", "12 matches", "77 results", "29000B", "9500B"]
+    {
         described.says(0, part);
     }
 }

@@ -140,6 +140,11 @@ fn a_long_command_gives_its_output_so_far_and_a_handle() {
     world.write("go", "");
     assert_eq!(client.session(json!({ "action": "wait", "name": "job-1" })), "late\n\n[Exit status 2.]\n");
     client.bash("setsid sleep 1000 & wait");
+    client.bash("sleep 1001; true");
+    assert!(
+        client.session(json!({ "action": "signal", "name": "job-3", "signal": "KILL" })).contains("SIGKILL")
+    );
+    wait_until("its child to die too", || world.count_running("sleep 1001") == 0);
     assert!(client.session(json!({ "action": "stop", "name": "job-2" })).contains("SIGTERM"));
     assert_eq!(world.count_running("sleep 1000"), 0);
 }

@@ -11,7 +11,7 @@ use nix::unistd::Pid;
 
 use crate::support::{Ran, Run, World, has, seq, signal, wait_until};
 
-const BACKGROUND_LOG: &str = "from now on goes to ";
+const BACKGROUND_LOG: &str = "which now goes to ";
 
 #[test]
 fn a_flood_gives_its_tail_and_a_file_with_everything() {
@@ -34,7 +34,7 @@ fn output_goes_to_a_terminal_unless_a_pipe_is_asked_for() {
 #[test]
 fn a_background_process_does_not_hold_the_call() {
     let world = World::new();
-    world.c("sleep 1000 & echo started").says(0, "started\n\n[A background process still holds the output.");
+    world.c("sleep 1000 & echo started").says(0, "started\n\n[A background process still holds the output");
     assert_eq!(world.count_running("sleep 1000"), 1);
 }
 

@@ -17,7 +17,10 @@ fn text(path: &str) -> String {
 }
 
 fn man_page(name: &str) -> String {
-    Regex::new(r"\\f[BIR]|\\&").unwrap().replace_all(&text(&format!("man/{name}")), "").replace(r"\-", "-")
+    Regex::new(r"\\f[BIR]|\\&|.*systemctl.*")
+        .unwrap()
+        .replace_all(&text(&format!("man/{name}")), "")
+        .replace(r"\-", "-")
 }
 
 fn captured(pattern: &str, text: &str) -> BTreeSet<String> {

@@ -39,6 +39,9 @@ fn commands_still_end_whatever_was_done_to_the_shell() {
         "set -u -o noclobber; PATH=; IFS=x",
         "printf() { :; }; alias .=false",
         "trap : INT EXIT",
+        "set -o vi",
+        "set -a; ulimit -n 64",
+        "stty raw -echo",
     ] {
         let world = World::with_session();
         world.exec(meddling).is(0, "");
@@ -50,6 +53,63 @@ fn commands_still_end_whatever_was_done_to_the_shell() {
     world.exec("set +x");
     world.exec("exec >/dev/null 2>&1");
     world.exec("echo hidden; false").is(1, "");
+}
+
+#[test]
+fn a_redirected_standard_error_gets_no_marks_and_delays_none() {
+    let world = World::with_session();
+    world.exec("exec 2> >(while sleep .2; read -rd '' -n 99 text; do echo -n \"$text\" >/dev/tty; done)");
+    for _ in 0..5 {
+        world.exec("echo one").is(0, "one\n");
+    }
+    world.exec("exec 2>errors");
+    world.enter("echo typed; false").is(1, "echo typed; false\ntyped\n");
+    world.exec("cat errors").is(0, "");
+}
+
+#[test]
+fn a_command_that_removed_the_hook_and_was_interrupted_still_ends() {
+    let world = World::with_session();
+    world.exec("unset PROMPT_COMMAND; cat").says(75, WAITING);
+    world.session(&["send", "s", "--key", "C-c"]).says(130, "^C");
+    world.exec("export PS1; bash --norc").says(75, WAITING);
+    world.enter("exit 4").says(4, "exit");
+}
+
+#[test]
+fn ctrl_c_gets_past_input_that_nobody_reads() {
+    let world = World::with_session();
+    world.session(&["exec", "s", "sleep 1000", "--wait", "0"]);
+    wait_until("the command", || world.count_running("sleep 1000") == 1);
+    world.session(&["send", "s", &"touch x\n".repeat(9000), "--wait", "0"]);
+    world.session(&["send", "s", "--key", "C-c"]).says(130, "");
+    assert_eq!(world.exec("ls").status, 0);
+    assert!(!world.path("work/x").exists());
+}
+
+#[test]
+fn a_later_call_may_search_and_show_more_than_was_held_in_memory() {
+    let world = World::with_session();
+    world.session(&[
+        "exec",
+        "s",
+        "until [ -e go ]; do sleep .01; done; echo READY; seq 200000; touch end; sleep 1000",
+        "--wait",
+        "0",
+    ]);
+    world.write("go", "");
+    world.wait_for_file("end");
+    let ran = world.session(&["wait", "s", "--until", "READY", "--max-lines", "40000", "--max-bytes", "1MB"]);
+    assert_eq!(ran.says(75, "(40000 line limit)").output(), seq(160_001, 200_000));
+    assert!(!ran.text.contains("has not appeared"));
+}
+
+#[test]
+fn a_new_shell_starts_even_if_the_first_ones_directory_is_gone() {
+    let world = World::new();
+    world.bash("mkdir gone; tailcap session start s --cwd gone; rmdir gone");
+    world.exec("exit");
+    world.exec("pwd").says(0, "/\n\n[This is a new shell, in /:");
 }
 
 #[test]
@@ -135,8 +195,9 @@ fn until_finds_text_from_a_background_job_and_exec_sets_unread_text_aside() {
     world.session(&["wait", "s", "--until", "^Listen.*g$"]).says(0, "Listening\n");
     world.write("on", "");
     world.wait_for_file("end");
-    let ran = world.exec("echo mine");
-    assert_eq!((ran.output(), &*fs::read_to_string(ran.after("(1 line): ")).unwrap()), ("mine\n", "later\n"));
+    world
+        .exec("echo mine")
+        .is(0, "mine\n\n[Output from before this command was still unread: \"later\\n\"]\n");
     world.session(&["wait", "s", "--until", "("]).fails(125, "bad pattern");
 }
 
@@ -145,15 +206,16 @@ fn no_line_of_a_background_job_falls_between_commands() {
     let world = World::with_session();
     let mut seen = String::new();
     let mut collect = |ran: Ran| {
-        let aside = ran.text.contains("still unread").then(|| fs::read_to_string(ran.after("): ")).unwrap());
-        seen += &(aside.unwrap_or_default() + ran.output());
+        let aside =
+            ran.text.contains("still unread (").then(|| fs::read_to_string(ran.after("): ")).unwrap());
+        seen += &(aside.unwrap_or_default() + &ran.text);
     };
-    collect(world.exec("(for ((i = 0; i < 400; i++)); do echo tick; sleep .001; done; touch end) &"));
+    collect(world.exec("(for ((i = 0; i < 400; i++)); do echo t''ick; sleep .001; done; touch end) &"));
     while !world.path("work/end").exists() {
         collect(world.exec("true"));
     }
     collect(world.exec("true"));
-    assert_eq!(seen.matches("tick\n").count(), 400);
+    assert_eq!(seen.matches("tick").count(), 400);
 }
 
 #[test]
@@ -205,8 +267,10 @@ fn a_line_that_the_terminal_would_cut_is_refused() {
     let world = World::with_session();
     world.exec("wc -c").says(75, WAITING);
     world.enter(&"x".repeat(5000)).fails(125, "4095 bytes");
+    world.session(&["send", "s", &"x".repeat(3000)]).says(75, WAITING);
+    world.enter(&"x".repeat(3000)).fails(125, "4095 bytes");
     world.session(&["send", "s", "--key", "Ener"]).fails(125, "Enter");
-    world.session(&["send", "s", "--key", "C-d"]).is(0, "0\n");
+    world.session(&["send", "s", "--key", "Enter", "--key", "C-d"]).is(0, "\n3001\n");
 }
 
 #[test]

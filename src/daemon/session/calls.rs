@@ -1,6 +1,6 @@
 //! What each call does to a session, before any waiting.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use serde_json::json;
@@ -14,7 +14,7 @@ use crate::daemon::protocol::{self, DEFAULT_WAIT, Op, Request, Sent};
 use crate::output::session_notes::{self, SessionNotes};
 use crate::output::{Context, Reply, shorten};
 use crate::session::marks::Marks;
-use crate::session::pattern::Pattern;
+use crate::session::pattern::{Pattern, Unread};
 use crate::session::{Call, Event, Phase};
 use crate::sys::signals;
 use crate::term::Key;
@@ -30,7 +30,7 @@ impl Session {
     pub(super) async fn serve_call(&mut self, request: Box<Request>, answerer: Answerer) -> Option<Farewell> {
         let (call, wait, until) = match &request.op {
             Op::Stop { .. } => return Some(Farewell::Stop(request, answerer)),
-            Op::Exec { wait, .. } => (Call::Exec, wait, &None),
+            Op::Exec { wait, until, .. } => (Call::Exec, wait, until),
             Op::Send { wait, until, .. } => (Call::Send, wait, until),
             Op::Wait { wait, until, .. } => (Call::Wait, wait, until),
             _ => {
@@ -51,7 +51,9 @@ impl Session {
             let pattern =
                 pattern.map_err(|error| Failure::own(format!("bad pattern to wait for: {error}")))?;
             self.act(&request).await?;
-            Ok((self.machine.goal(call, Instant::now() + wait, pattern.is_some()), pattern))
+            let mut goal = self.machine.goal(call, Instant::now() + wait, pattern.is_some());
+            goal.pattern_found = pattern.clone().map(|pattern| self.is_in_older_output(pattern));
+            Ok((goal, pattern))
         };
         match begun.await {
             Ok((goal, pattern)) => {
@@ -60,6 +62,20 @@ impl Session {
             Err(failure) => drop(answerer.send(Err(failure))),
         }
         None
+    }
+
+    /// Searches the unread output that is only in its file by now, for as long as others can wait.
+    fn is_in_older_output(&mut self, mut pattern: Pattern) -> bool {
+        const SEARCH_TIME: Duration = Duration::from_millis(300);
+        let (mut older, mut is_found, started) = (Unread::default(), false, Instant::now());
+        if self.unread.is_partial() {
+            self.capture.replay(|text| {
+                older.push(text);
+                is_found = pattern.is_found(&older, b"");
+                !is_found && started.elapsed() < SEARCH_TIME
+            });
+        }
+        is_found
     }
 
     fn refusal(&self, request: &Request, wording: impl FnOnce(&SessionNotes) -> String) -> Failure {
@@ -120,6 +136,7 @@ impl Session {
 
     async fn replace_shell(&mut self) -> Result<(), Failure> {
         self.end_processes().await;
+        self.launch.caller.cwd.take_if(|cwd| !cwd.as_path().is_dir());
         self.terminal = Terminal::launch(&self.launch, self.size, &self.daemon.policy).await?;
         let directory = self.launch.caller.cwd.as_ref().map(|cwd| cwd.as_path().to_owned());
         self.notes.push(session_notes::new_shell(
@@ -130,13 +147,17 @@ impl Session {
         Ok(())
     }
 
-    /// `exec` gives its own command's output alone, so older output goes to a file.
+    /// `exec` gives its own command's output alone, so older output goes to a note or a file.
     pub(super) fn set_unread_aside(&mut self) {
         /// Calls that nobody takes delivery of must not pile notes up.
         const NOTES_KEPT: usize = 6;
+        /// Such as the news that a job has ended, which is not worth a file and another call.
+        const QUOTED_WHOLE: usize = 160;
         self.capture.finish(|text| self.unread.push(text));
         self.unread.clear();
-        if !self.capture.is_empty() {
+        if let Some(text) = self.capture.short_text(QUOTED_WHOLE).filter(|text| !text.is_empty()) {
+            self.notes.push(session_notes::unread_text(&text));
+        } else if !self.capture.is_empty() {
             let (lines, saved) = (self.capture.totals().0, self.capture.save());
             self.notes.push(session_notes::unread_output(lines, saved.as_deref().map_err(String::as_str)));
             self.sweep_after(saved.ok());

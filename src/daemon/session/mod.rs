@@ -1,11 +1,13 @@
 //! One task for each session, and the handle through which connections talk to it.
 
 mod calls;
+mod keyboard;
 mod replies;
 mod task;
 mod terminal;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -60,8 +62,11 @@ impl Handle {
         answer.ok_or_else(|| Failure::own("the session was stopped"))?
     }
 
-    pub async fn summary(&self) -> Option<Summary> {
-        self.ask(Order::Summarize).await
+    /// A session that is handing a reply to a slow reader must not hold up the list.
+    pub async fn summary(&self, name: String) -> Option<Summary> {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        let busy = |_| Some(Summary { name, state: "busy", ..Summary::default() });
+        tokio::time::timeout(PATIENCE, self.ask(Order::Summarize)).await.unwrap_or_else(busy)
     }
 
     pub async fn watch(&self) -> Option<View> {
@@ -98,10 +103,10 @@ pub async fn start(start: &Start, request: &Request, daemon: &Rc<Daemon>) -> Res
 }
 
 /// A session's line in `session list`.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Summary {
     name: String,
-    /// `idle`, `running`, `waiting_for_input` or `exited`.
+    /// `idle`, `running`, `waiting_for_input`, `exited`, or `busy` with no other facts.
     state: &'static str,
     exit_code: Option<u8>,
     size: String,

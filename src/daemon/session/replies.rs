@@ -35,10 +35,10 @@ impl Session {
             match self.judge(&mut waiter) {
                 Ok(standing) => {
                     let context = self.context(standing, &waiter);
-                    if self.deliver(&waiter.shaping, context, waiter.answerer).await
-                        && matches!(standing, Standing::Ended(_))
-                    {
-                        self.note_event(Event::EndReported);
+                    match (self.deliver(&waiter.shaping, context, waiter.answerer).await, standing) {
+                        (true, Standing::Ended(_)) => self.note_event(Event::EndReported),
+                        (true, Standing::WaitingForInput { .. }) => self.note_event(Event::PromptReported),
+                        _ => {}
                     }
                 }
                 Err(later) => {
@@ -56,7 +56,10 @@ impl Session {
         loop {
             if let Some(pattern) = waiter.pattern.as_mut().filter(|_| waiter.goal.pattern_found != Some(true))
             {
-                waiter.goal.pattern_found = Some(pattern.is_found(&self.unread, &self.capture.pending()));
+                let is_on_screen =
+                    self.screen.is_full_screen() && pattern.is_in(&self.screen.lines().join("\n"));
+                waiter.goal.pattern_found =
+                    Some(is_on_screen || pattern.is_found(&self.unread, &self.capture.pending()));
             }
             match self.machine.judge(&waiter.goal, now) {
                 Verdict::Reply(standing) => return Ok(standing),

@@ -138,6 +138,8 @@ impl Session {
             }
             // A person sees for themselves whether keys and sizes take effect.
             Order::Type(keys) => drop(self.type_in(vec![Bytes::copy_from_slice(keys.as_bytes())])),
+            Order::FitToViewer(None)
+                if self.viewers.as_ref().is_some_and(|(viewers, _)| viewers.receiver_count() > 0) => {}
             Order::FitToViewer(size) => drop(self.resize(size.unwrap_or(self.own_size))),
             Order::Abandon => return Some(Farewell::Abandoned),
         }
@@ -198,7 +200,8 @@ impl Session {
     fn take_output(&mut self) -> bool {
         while let Some(piece) = self.terminal.marks.next_piece() {
             match (piece, self.machine.phase()) {
-                (Piece::Typed | Piece::End(_), Phase::Starting) => {}
+                (Piece::Typed | Piece::End(_), Phase::Starting)
+                | (Piece::Prompt(_), Phase::Starting | Phase::Prompt | Phase::Gone) => {}
                 (Piece::Output(bytes), Phase::Starting) if self.before_begin.len() < ECHO_ROOM => {
                     self.before_begin.extend_from_slice(&bytes);
                 }
@@ -210,7 +213,7 @@ impl Session {
                     self.record_all_but_echo();
                     self.note_event(Event::CommandBegan);
                 }
-                (Piece::End(status), _) => {
+                (Piece::End(status) | Piece::Prompt(status), _) => {
                     self.capture.finish(|text| self.unread.push(text));
                     self.note_event(Event::CommandEnded(status));
                     self.draw_prompt();
@@ -304,7 +307,7 @@ impl Session {
     }
 }
 
-/// The next call's limits are not known yet, so output is held for the default ones at least.
+/// The next call's limits are not known yet, so nothing spills that the default ones would show.
 pub(super) fn roomy(mut shaping: Shaping) -> Shaping {
     let (limits, usual) = (&mut shaping.limits, crate::output::Limits::default());
     (limits.max_lines, limits.max_bytes) =

@@ -1,33 +1,35 @@
 //! One shell or program on its terminal, under its keeper: reading, typing, and looking at who waits.
 
-use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signal::{Signal, killpg};
+use nix::sys::termios::Termios;
 use nix::unistd::{Pid, tcgetpgrp};
 use tokio::io::AsyncWriteExt;
 use tokio::io::unix::AsyncFd;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::timeout;
 
+use super::keyboard::Keyboard;
 use crate::daemon::confinement::Policy;
 use crate::daemon::keeper::{News, Orders, Program};
 use crate::daemon::protocol::{Caller, MAX_REQUEST_BYTES};
 use crate::daemon::wire::{AsyncWire, Wire};
-use crate::output::{Exit, Limits, size};
+use crate::output::{Exit, Limits};
 use crate::session::Sighting;
 use crate::session::marks::{Marks, Piece};
 use crate::sys::channel::{Stop, read_available};
 use crate::sys::helper::Helper;
 use crate::sys::input::{FileId, Wait, wait_of};
 use crate::sys::pty::{self, Pty};
+use crate::sys::signals::STOPPING;
 use crate::sys::{self, process, tree};
 use crate::term::Size;
 use crate::tools::Failure;
@@ -38,11 +40,7 @@ const TURN_BYTES: usize = 64 * 1024;
 
 const START_PATIENCE: Duration = Duration::from_secs(15);
 
-/// A key that follows Escape at once is taken for Alt and that key.
-const PAUSE_AFTER_ESCAPE: Duration = Duration::from_millis(60);
-
-/// A terminal that reads by lines drops whatever a line has beyond this.
-const LONGEST_TYPED_LINE: usize = 4095;
+const CTRL_C: &[u8] = b"\x03";
 
 /// What a session starts, and starts again when its shell has ended.
 pub struct Launch {
@@ -64,6 +62,8 @@ pub enum Happening {
 pub struct Terminal {
     master: AsyncFd<File>,
     path: PathBuf,
+    /// As they were at the start.
+    modes: Termios,
     keeper: Pid,
     news: AsyncWire,
     script: File,
@@ -84,8 +84,8 @@ impl Terminal {
     }
 
     fn open(launch: &Launch, size: Size, policy: &Policy) -> Result<Self, Failure> {
-        let pty = Pty::open(size).and_then(|pty| pty.prepare_for_typing().map(|()| pty));
-        let Pty { master, slave, path } = pty.map_err(Failure::cannot("open a terminal"))?;
+        let pty = Pty::open(size).and_then(|pty| Ok((pty.prepare_for_typing()?, pty)));
+        let (modes, Pty { master, slave, path }) = pty.map_err(Failure::cannot("open a terminal"))?;
         let failed = || Failure::cannot::<io::Error>("set up a session");
         let script = sys::memory_file().map_err(failed())?;
         let (ours, theirs) = UnixStream::pair().map_err(failed())?;
@@ -96,11 +96,12 @@ impl Terminal {
         Ok(Self {
             master: sys::watch_in_runtime(master).map_err(failed())?,
             path,
+            modes,
             keeper: process::pid_of(&keeper),
             news: Wire::new(ours, MAX_REQUEST_BYTES).into_async().map_err(failed())?,
             script,
             marks: Marks::new(sys::random()),
-            keyboard: Keyboard { unwritten: VecDeque::new(), resume_at: Instant::now() },
+            keyboard: Keyboard::default(),
             is_readable: true,
             has_keeper: true,
         })
@@ -145,29 +146,26 @@ impl Terminal {
         } else {
             self.script.write_all_at(script, 0).and_then(|()| self.script.set_len(script.len() as u64))
         };
-        stored
-            .and_then(|()| pty::discard_input(&self.path))
-            .map_err(Failure::cannot("pass the command to the shell"))?;
-        self.keyboard.unwritten = [line(&format!("/proc/{}/fd/1", self.keeper)).into()].into();
-        self.keyboard.write_to(self.master.get_ref());
-        Ok(())
+        // A program that crashed may have left the terminal raw, or without its echo.
+        let ready = stored
+            .and_then(|()| pty::set_modes(&self.master, &self.modes))
+            .and_then(|()| self.discard_input());
+        ready.map_err(Failure::cannot("pass the command to the shell"))?;
+        self.type_in(vec![line(&format!("/proc/{}/fd/1", self.keeper)).into()])
     }
 
-    /// Queues keys, or refuses them all if any would be lost.
+    fn discard_input(&mut self) -> io::Result<()> {
+        self.keyboard = Keyboard::default();
+        pty::discard_input(&self.path)
+    }
+
     pub fn type_in(&mut self, keys: Vec<Bytes>) -> Result<(), Failure> {
-        if self.keyboard.unwritten.iter().chain(&keys).map(Bytes::len).sum::<usize>() > MAX_REQUEST_BYTES {
-            let limit = size::exact(MAX_REQUEST_BYTES as u64);
-            return Err(Failure::own(format!(
-                "the program is not reading, and at most {limit} of input can wait for it"
-            )));
+        let typing = pty::typing(&self.master);
+        // The terminal would do this itself, but the key cannot pass input that nobody reads.
+        if typing.has_signal_keys && keys.first().is_some_and(|key| key == CTRL_C) {
+            let _ = self.discard_input();
         }
-        let lines = keys.iter().flat_map(|text| text.split(|byte| b"\r\n".contains(byte)));
-        if lines.map(<[u8]>::len).any(|len| len > LONGEST_TYPED_LINE) && pty::typing(&self.master).by_line {
-            return Err(Failure::own(format!(
-                "the terminal would cut a line at {LONGEST_TYPED_LINE} bytes, so nothing was sent; use shorter lines or a file"
-            )));
-        }
-        self.keyboard.unwritten.extend(keys.into_iter().filter(|key| !key.is_empty()));
+        self.keyboard.queue(keys, typing.by_line)?;
         self.keyboard.write_to(self.master.get_ref());
         Ok(())
     }
@@ -180,9 +178,7 @@ impl Terminal {
     /// Safe to cancel.
     pub async fn next(&mut self) -> Happening {
         let typing = async {
-            if Instant::now() < self.keyboard.resume_at {
-                sleep_until(self.keyboard.resume_at).await;
-            }
+            self.keyboard.rested().await;
             self.master.writable().await
         };
         tokio::select! {
@@ -194,7 +190,7 @@ impl Terminal {
                 }
                 Happening::Output
             }
-            Ok(mut ready) = typing, if !self.keyboard.unwritten.is_empty() => {
+            Ok(mut ready) = typing, if !self.keyboard.is_idle() => {
                 if !self.keyboard.write_to(self.master.get_ref()) {
                     ready.clear_ready();
                 }
@@ -218,7 +214,7 @@ impl Terminal {
     /// Tells the keeper to end every process. The terminal stays open meanwhile, since closing it
     /// could enter a half-typed line.
     pub async fn let_go(&mut self) {
-        self.keyboard.unwritten.clear();
+        self.keyboard = Keyboard::default();
         let _ = self.news.stream.shutdown().await;
     }
 
@@ -230,7 +226,11 @@ impl Terminal {
         tcgetpgrp(&self.master).ok().filter(|group| group.as_raw() > 0)
     }
 
-    pub fn signal_foreground(&self, signal: Signal) -> Result<(), Failure> {
+    pub fn signal_foreground(&mut self, signal: Signal) -> Result<(), Failure> {
+        // The shell would otherwise run what was typed for the program.
+        if signal == Signal::SIGKILL || STOPPING.contains(&signal) {
+            let _ = self.discard_input();
+        }
         let group =
             self.foreground().ok_or_else(|| Failure::own("nothing is in the terminal's foreground"))?;
         killpg(group, signal).map_err(Failure::cannot(format_args!("send {signal}")))
@@ -242,7 +242,7 @@ impl Terminal {
         // Polling also makes the kernel hand over keys that are still on their way.
         let mut fds = [PollFd::new(slave.as_fd(), PollFlags::POLLIN)];
         sys::wait(&mut fds, Some(std::time::Instant::now()));
-        if !self.keyboard.unwritten.is_empty() || sys::is_ready(&fds[0]) {
+        if !self.keyboard.is_idle() || sys::is_ready(&fds[0]) {
             return Sighting::Busy;
         }
         let (ours, group) = (slave.metadata().ok().map(|metadata| FileId::of(&metadata)), self.foreground());
@@ -273,31 +273,4 @@ fn read_into(marks: &mut Marks, master: &File) -> Stop {
     let (bytes, stop) = read_available(master, &mut buffer);
     marks.push(bytes);
     stop
-}
-
-/// Keys on their way into the terminal.
-struct Keyboard {
-    unwritten: VecDeque<Bytes>,
-    resume_at: Instant,
-}
-
-impl Keyboard {
-    /// False when the terminal takes no more for now.
-    fn write_to(&mut self, mut master: &File) -> bool {
-        while let Some(keys) = self.unwritten.front_mut().filter(|_| Instant::now() >= self.resume_at) {
-            let is_escape = **keys == *b"\x1b";
-            match master.write(keys) {
-                Ok(written) => keys.advance(written),
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
-                Err(_) => keys.clear(),
-            }
-            if keys.is_empty() {
-                self.unwritten.pop_front();
-            }
-            if is_escape {
-                self.resume_at = Instant::now() + PAUSE_AFTER_ESCAPE;
-            }
-        }
-        true
-    }
 }

@@ -130,7 +130,7 @@ fn set_host_key(host: &mut Host, key: &str, text: &str) -> Result<(), String> {
     match (cap_key, key) {
         ("max_bytes", _) => caps.max_bytes = Some(values::reply_size(text)?),
         ("max_bytes_on_failure", _) => caps.max_bytes_on_failure = Some(values::reply_size(text)?),
-        ("max_lines", _) => caps.max_lines = Some(values::count(text)?),
+        ("max_lines", _) => caps.max_lines = Some(values::reply_lines(text)?),
         (_, "variable") => host.variable = text.to_owned(),
         (_, "client_name") => host.client_name = text.to_owned(),
         (_, "hides_status") => host.hides_status = values::boolean(text)?,

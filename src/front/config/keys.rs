@@ -129,6 +129,14 @@ impl Setting {
         Self::with_flag(&name.to_ascii_lowercase().replace('_', "-"))
     }
 
+    /// The setting that `name` misses by one keystroke. Short names are too easily missed by chance.
+    pub fn one_slip_from(name: &str) -> Option<&'static Self> {
+        let name = name.to_ascii_lowercase();
+        SETTINGS
+            .iter()
+            .find(|setting| setting.flag.len() > 5 && strsim::osa_distance(&setting.config_key(), &name) == 1)
+    }
+
     pub fn config_key(&self) -> String {
         self.flag.replace('-', "_")
     }

@@ -15,9 +15,12 @@ pub use settings::{Route, Settings};
 
 use self::keys::{Setting, suggestion};
 use super::hosts::{self, Caps, Host};
-use crate::output::{Hints, quote, shorten};
+use crate::output::{Hints, Limits, quote, shorten};
 use crate::tools::Failure;
 use crate::tools::run::environment;
+
+/// The length of an ordinary footer, less the spill directory's.
+const FOOTER_BESIDE_DIRECTORY: usize = 110;
 
 /// Settings from the command line, in order.
 pub type Flags = Vec<(&'static Setting, OsString)>;
@@ -51,7 +54,11 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug)]
 pub enum Via<'a> {
     Shell,
-    Mcp { client_name: &'a str },
+    /// As for a shell, but for telling of the limits, where an outer call's are those that cut commands.
+    Description,
+    Mcp {
+        client_name: &'a str,
+    },
 }
 
 /// Every value that the user gave, checked, the weakest first.
@@ -70,7 +77,7 @@ impl Config {
                 config.entries = file::parse(&text, &path, &mut config.hosts).map_err(in_file)?;
             }
         }
-        config.entries.extend(variables());
+        config.entries.extend(variables()?);
         let from_flag = |(setting, value): (&'static Setting, _)| Entry {
             setting,
             tool: None,
@@ -92,6 +99,16 @@ impl Config {
             let value = shorten(&value.to_string_lossy(), 200);
             checked
                 .map_err(|problem| Failure::own(format!("bad value `{value}` for {origin}: {problem}")))?;
+        }
+        let Some(origin) = self.origin(Tool::Bash, Key::ReplyMaxBytes) else { return Ok(()) };
+        let settings = self.settings(Tool::Bash, Via::Shell);
+        let (dir, cap) = (&settings.shaping().spill.dir, settings.reply_caps.max_bytes.unwrap_or_default());
+        let needed = FOOTER_BESIDE_DIRECTORY + dir.as_os_str().len();
+        if cap < needed {
+            let dir = dir.display();
+            return Err(Failure::own(format!(
+                "{origin} must be at least {needed}, to hold a footer that names a file in {dir}"
+            )));
         }
         Ok(())
     }
@@ -128,54 +145,86 @@ impl Config {
         }
         let is_the_host = |host: &&Host| match (&settings.host_name, via) {
             (Some(name), _) => host.name == *name,
-            (None, Via::Shell) => host.is_in_environment(),
+            (None, Via::Shell | Via::Description) => host.is_in_environment(),
             (None, Via::Mcp { client_name }) => !client_name.is_empty() && host.client_name == client_name,
         };
         settings.host = self.hosts.iter().find(is_the_host).cloned();
-        fit_to_caller(&mut settings, via, matches!(route_origin, Some(Origin::Flag(_))));
+        add_caps(&mut settings, via);
+        let shaping = &mut settings.run.shaping;
+        let program = || quote(crate::sys::program::own_name());
+        shaping.limits.hints = match via {
+            Via::Shell => Hints::Shell { program: program(), route: self.flags_for_hints() },
+            Via::Description => Hints::Shell { program: program(), route: settings.route.as_flag() },
+            Via::Mcp { .. } => Hints::Mcp { route: settings.route.as_flag() },
+        };
+        match (via, environment::outer_limits()) {
+            (Via::Mcp { .. }, _) => shaping.state_status = true,
+            (Via::Description, Some(outer)) if tool == Tool::Bash => {
+                shaping.limits = Limits { hints: shaping.limits.hints.clone(), ..outer };
+            }
+            (_, Some(outer)) => {
+                shaping.limits.reply_caps.extend(outer.caps_for_inner_reply());
+                // JSON escapes every control character.
+                shaping.limits.is_cleaned_again = !settings.json && !shaping.raw;
+            }
+            (_, None) => {}
+        }
+        settings.run.notices = matches!(via, Via::Shell) && settings.host.is_some() && !settings.json;
         settings
+    }
+
+    /// A hinted command inherits variables and the file, but must be given these flags again.
+    fn flags_for_hints(&self) -> String {
+        const CARRIED: [Key; 5] =
+            [Key::Socket, Key::Sandbox, Key::Host, Key::ReplyMaxBytes, Key::ReplyMaxLines];
+        let is_carried =
+            |entry: &&Entry| matches!(entry.origin, Origin::Flag(_)) && CARRIED.contains(&entry.setting.key);
+        let spell = |Entry { setting, value, .. }: &Entry| {
+            // The hint may be followed from another directory.
+            let path = (setting.key == Key::Socket).then(|| std::path::absolute(value).ok()).flatten();
+            format!(" --{}={}", setting.flag, path.map_or_else(|| quote(value), quote))
+        };
+        self.entries.iter().filter(is_carried).map(spell).collect()
     }
 }
 
-/// Adds the caps and the hints that depend on who reads the reply.
-fn fit_to_caller(settings: &mut Settings, via: Via, routed_by_flag: bool) {
+/// The caps that were set by hand, and the host's in any other unit.
+fn add_caps(settings: &mut Settings, via: Via) {
     let (by_hand, shaping) = (settings.reply_caps, &mut settings.run.shaping);
-    let caps = &mut shaping.limits.reply_caps;
-    caps.extend(by_hand.reply_caps(""));
+    shaping.limits.reply_caps.extend(by_hand.reply_caps(""));
     if let Some(host) = &settings.host {
-        let own = if matches!(via, Via::Shell) { host.shell } else { host.mcp };
+        let own = if matches!(via, Via::Mcp { .. }) { host.mcp } else { host.shell };
         let not_by_hand = Caps {
             max_bytes: own.max_bytes.filter(|_| by_hand.max_bytes.is_none()),
             max_bytes_on_failure: own.max_bytes_on_failure.filter(|_| by_hand.max_bytes.is_none()),
             max_lines: own.max_lines.filter(|_| by_hand.max_lines.is_none()),
         };
-        caps.extend(not_by_hand.reply_caps(&host.name));
+        shaping.limits.reply_caps.extend(not_by_hand.reply_caps(&host.name));
         shaping.state_status = host.hides_status;
-    }
-    match via {
-        Via::Shell => {
-            settings.run.notices = settings.host.is_some() && !settings.json;
-            caps.extend(environment::outer_caps().into_iter().flatten());
-            let route = if routed_by_flag { settings.route.as_flag() } else { String::new() };
-            shaping.limits.hints = Hints::Shell { program: quote(crate::sys::program::own_name()), route };
-        }
-        Via::Mcp { .. } => (shaping.limits.hints, shaping.state_status) = (Hints::Mcp, true),
     }
 }
 
 /// `TAILCAP_MAX_LINES` for all tools, then `TAILCAP_READ_MAX_LINES` for one. Empty is unset.
-fn variables() -> Vec<Entry> {
-    let entry = |(name, value): (OsString, OsString)| {
-        let name = name.to_str()?;
-        let rest = name.strip_prefix("TAILCAP_").filter(|_| !value.is_empty())?;
-        let (tool, setting) = Setting::named(rest).map(|setting| (None, setting)).or_else(|| {
-            let (tool, rest) = rest.split_once('_')?;
-            Some((Some(Tool::named(&tool.to_ascii_lowercase())?), Setting::named(rest)?))
-        })?;
-        Some(Entry { setting, tool, value, origin: Origin::Variable(name.to_owned()) })
-    };
-    let mut entries: Vec<_> = std::env::vars_os().filter_map(entry).collect();
+fn variables() -> Result<Vec<Entry>, Failure> {
+    let mut entries = Vec::new();
+    for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
+        let Some((name, rest)) = name.to_str().and_then(|name| Some((name, name.strip_prefix("TAILCAP_")?)))
+        else {
+            continue;
+        };
+        let for_one = rest
+            .split_once('_')
+            .and_then(|(tool, rest)| Some((Tool::named(&tool.to_ascii_lowercase())?, rest)));
+        let (tool, key) = for_one.map_or((None, rest), |(tool, key)| (Some(tool), key));
+        if let Some(setting) = Setting::named(key) {
+            entries.push(Entry { setting, tool, value, origin: Origin::Variable(name.to_owned()) });
+        } else if let Some(meant) = Setting::one_slip_from(key) {
+            // Any other name may be a script's own.
+            let meant = name.replace(key, &meant.config_key().to_ascii_uppercase());
+            return Err(Failure::own(format!("unknown variable {name}; did you mean {meant}?")));
+        }
+    }
     // The environment has no order, so where it names both, the sandbox wins over the socket.
     entries.sort_by_key(|entry| (entry.tool.is_some(), entry.setting.key == Key::Sandbox));
-    entries
+    Ok(entries)
 }

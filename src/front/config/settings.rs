@@ -86,7 +86,7 @@ impl Settings {
             Key::Keep => limits.keep = values::keep(text)?,
             Key::Host => self.host_name = Some(canonical_name(text)).filter(|name| name != "auto"),
             Key::ReplyMaxBytes => self.reply_caps.max_bytes = Some(values::reply_size(text)?),
-            Key::ReplyMaxLines => self.reply_caps.max_lines = Some(values::count(text)?),
+            Key::ReplyMaxLines => self.reply_caps.max_lines = Some(values::reply_lines(text)?),
             Key::Timeout => self.run.timeout = values::timeout(text)?,
             Key::Pipe => self.run.pipe = values::boolean(text)?,
             Key::Shell => self.shell = path()?.to_owned(),

@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::keys::suggestion;
 use crate::output::{Keep, Limits, size};
 
-/// Less than this holds no footer.
-const SMALLEST_REPLY: usize = 64;
+/// Less than this holds no footer with a line of output before it.
+const SMALLEST_REPLY: usize = 150;
+const FEWEST_REPLY_LINES: usize = 3;
 
 pub fn count(text: &str) -> Result<usize, String> {
     let number = text.trim().replace('_', "").parse().ok().filter(|number| *number > 0);
@@ -22,6 +23,11 @@ pub fn output_size(text: &str) -> Result<usize, String> {
 pub fn reply_size(text: &str) -> Result<usize, String> {
     let bytes = usize::try_from(size::parse(text)?).ok().filter(|bytes| *bytes >= SMALLEST_REPLY);
     bytes.ok_or_else(|| format!("expected at least {SMALLEST_REPLY} bytes, to hold a footer"))
+}
+
+pub fn reply_lines(text: &str) -> Result<usize, String> {
+    let lines = Some(count(text)?).filter(|lines| *lines >= FEWEST_REPLY_LINES);
+    lines.ok_or_else(|| format!("expected at least {FEWEST_REPLY_LINES} lines, to hold a footer"))
 }
 
 pub fn boolean(text: &str) -> Result<bool, String> {

@@ -5,6 +5,9 @@ use serde_json::{Map, Value};
 
 use crate::tools::Failure;
 
+/// Linux passes no longer argument to a program.
+const LONGEST_TEXT: usize = 128 * 1024;
+
 pub struct Arguments(pub Map<String, Value>);
 
 impl Arguments {
@@ -21,7 +24,9 @@ impl Arguments {
     }
 
     pub fn text(&self, name: &str) -> Result<Option<&str>, Failure> {
-        self.get(name, "a string", Value::as_str)
+        self.get(name, "a string of at most 128KB", |value| {
+            value.as_str().filter(|text| text.len() < LONGEST_TEXT)
+        })
     }
 
     /// For an optional argument, which some models fill with an empty string.

@@ -88,16 +88,19 @@ impl Calls {
         }
         let name = arguments.required("name")?.to_owned();
         let asked = arguments.seconds("wait")?.map(protocol::parse_seconds).transpose()?;
-        if let Some(job) = self.jobs.named(&name) {
+        let until = arguments.filled("until")?.map(str::to_owned);
+        if let Some(job) = self.jobs.named(&name)? {
+            if until.is_some() {
+                return Err(Failure::own(format!("{name} is a bash call, and only a session takes `until`")));
+            }
             let signal = (action == "signal").then(|| arguments.required("signal")).transpose()?;
             let wait = asked.unwrap_or(self.reply_after).min(self.reply_after);
             return self.jobs.act(job, action, signal, wait).await;
         }
         let wait = Some(asked.unwrap_or(DEFAULT_WAIT).min(self.reply_after).as_secs_f64());
-        let until = arguments.filled("until")?.map(str::to_owned);
         let op = match action {
             "start" => return start(name, arguments, settings).await,
-            "exec" => Op::Exec { name, command: OsText::of(arguments.required("command")?), wait },
+            "exec" => Op::Exec { name, command: OsText::of(arguments.required("command")?), wait, until },
             "send" => Op::Send {
                 name,
                 text: arguments.text("text")?.map(OsText::of),

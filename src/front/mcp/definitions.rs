@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::daemon::protocol::DEFAULT_WAIT;
 use crate::front::config::{Settings, Tool};
-use crate::front::describe::limits_of;
+use crate::front::describe::{limits_of, reply_caps};
 use crate::output::notes::seconds;
 
 pub const TOOLS: [Tool; 5] = [Tool::Bash, Tool::Read, Tool::Grep, Tool::Find, Tool::Session];
@@ -61,7 +61,7 @@ const SESSION: [Argument; 10] = [
     ("text", "string", "send: typed as it is, with no newline added"),
     ("keys", "array", "send: pressed after the text: Enter, Tab, Escape, Up, Down, C-c, C-d, ..."),
     ("wait", "number", "exec, send, wait: most seconds to wait"),
-    ("until", "string", "send, wait: return once the new output matches this regular expression"),
+    ("until", "string", "exec, send, wait: return once the new output matches this regular expression"),
     ("signal", "string", "signal: INT, TERM, KILL, ..."),
     ("size", "string", "start, resize: COLSxROWS"),
     ("cwd", "string", "start: working directory"),
@@ -105,7 +105,7 @@ pub fn of(tool: Tool, settings: &Settings, reply_after: Duration) -> Definition 
     let schema =
         [("type", json!("object")), ("properties", properties), ("required", json!([arguments[0].0]))];
     Definition {
-        description: format!("{purpose} {}", limits_of(tool, settings)),
+        description: format!("{purpose} {}{}", limits_of(tool, settings), reply_caps(settings.limits())),
         schema: schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
         is_read_only: matches!(tool, Tool::Read | Tool::Grep | Tool::Find),
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -17,13 +17,15 @@ use crate::daemon::client::DAEMON_PATIENCE;
 use crate::daemon::protocol::FollowUp;
 use crate::daemon::wire::{AsyncWire, encode};
 use crate::front::connect::lost;
-use crate::output::session_notes::SessionNotes;
-use crate::output::{Limits, Reply};
+use crate::output::session_notes::{self, SessionNotes};
+use crate::output::{Context, Limits, Reply};
 use crate::sys::signals;
 use crate::tools::Failure;
 
 /// Calls at a time, handles and commands with background processes included.
 const MAX_PLACES: usize = 128;
+
+const HANDLE_PREFIX: &str = "job-";
 
 pub struct Job {
     name: String,
@@ -32,7 +34,6 @@ pub struct Job {
     wire: tokio::sync::Mutex<AsyncWire>,
     /// The same connection, for speaking while another call waits on it.
     control: UnixStream,
-    is_over: AtomicBool,
     _place: OwnedSemaphorePermit,
 }
 
@@ -84,8 +85,12 @@ impl Jobs {
         })
     }
 
-    pub fn named(&self, name: &str) -> Option<Arc<Job>> {
-        self.handles().get(name).cloned()
+    /// `None` for a name that is not of a handle's form, and so may be a session's.
+    pub fn named(&self, name: &str) -> Result<Option<Arc<Job>>, Failure> {
+        let is_handle = name.strip_prefix(HANDLE_PREFIX).is_some_and(|number| number.parse::<u64>().is_ok());
+        let gone =
+            || Failure::own(format!("no bash call is running as {name}, and such names are kept for them"));
+        is_handle.then(|| self.handles().get(name).cloned().ok_or_else(gone)).transpose()
     }
 
     pub fn table(&self) -> String {
@@ -103,18 +108,10 @@ impl Jobs {
         limits: Limits,
         wait: Duration,
     ) -> Result<Reply, Failure> {
-        let name = format!("job-{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
+        let name = format!("{HANDLE_PREFIX}{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
         let control =
             wire.stream.as_fd().try_clone_to_owned().map_err(Failure::cannot("follow the command"))?.into();
-        let job = Job {
-            name,
-            started: Instant::now(),
-            limits,
-            wire: wire.into(),
-            control,
-            is_over: false.into(),
-            _place: place,
-        };
+        let job = Job { name, started: Instant::now(), limits, wire: wire.into(), control, _place: place };
         self.follow(Arc::new(job), wait).await
     }
 
@@ -148,11 +145,10 @@ impl Jobs {
     /// The command's last reply, or after `wait` its output so far.
     async fn follow(&self, job: Arc<Job>, wait: Duration) -> Result<Reply, Failure> {
         let deadline = tokio::time::Instant::now() + wait;
-        let taken = || Failure::own(format!("another call is waiting on {}, and gets its output", job.name));
-        let mut wire = tokio::time::timeout_at(deadline, job.wire.lock()).await.map_err(|_| taken())?;
-        if job.is_over.load(Ordering::Relaxed) {
-            return Err(taken());
-        }
+        let Ok(mut wire) = job.wire.try_lock() else {
+            let notes = vec![session_notes::JOB_TAKEN.to_owned()];
+            return Ok(Reply::notice(&job.limits, &Context { notes, ..Context::default() }));
+        };
         let mut cancellation = Cancellation(Some((self, &job)));
         let reply = match tokio::time::timeout_at(deadline, answer(&mut wire, &job.limits)).await {
             Ok(reply) => reply?,
@@ -169,7 +165,6 @@ impl Jobs {
         if reply.outcome().is_unfinished() {
             self.handles().insert(job.name.clone(), Arc::clone(&job));
         } else {
-            job.is_over.store(true, Ordering::Relaxed);
             self.handles().remove(&job.name);
             // Background processes last as long as this connection.
             let job = Arc::clone(&job);

@@ -46,6 +46,11 @@ fn the_root_cause_of_every_real_log_is_found() {
 
 /// One line for each of many tools, written from their known formats.
 const ERROR_LINES: &[&str] = &[
+    "/usr/bin/python3: No module named nosuch",
+    "zsh:1: command not found: nope",
+    "/bin/sh: 1: cd: can't cd to /nope",
+    "mkdir: cannot create directory ‘/tmp’: File exists",
+    "ls: unrecognized option '--bad'",
     r"C:\My App\main.cpp(12,5): error C2065: 'x': undeclared identifier",
     "Program.cs(7,9): error CS0103: The name 'x' does not exist [/app/app.csproj]",
     "main.obj : error LNK2019: unresolved external symbol f",

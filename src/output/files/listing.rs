@@ -154,7 +154,11 @@ impl Listing {
         if self.seen > 0 || stopped_after.is_some() {
             return Vec::new();
         }
-        let unseen = if is_tree { " Ignored files and .git are not searched." } else { "" };
+        let unseen = if is_tree {
+            " Ignored files and .git are searched only if given as the path, and standard input never."
+        } else {
+            ""
+        };
         let anchor = "A glob with a slash starts at the root. Put **/ before it to match at any depth.";
         let mut notes = vec![format!("No {}.{unseen}", self.noun)];
         notes.extend((is_tree && has_anchored_glob).then(|| anchor.to_owned()));

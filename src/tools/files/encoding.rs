@@ -90,7 +90,10 @@ fn is_binary(sample: &[u8]) -> bool {
     }
     let start = &sample[..sample.len().min(SAMPLE / 8)];
     let controls = start.iter().filter(|byte| is_odd_control(u16::from(**byte))).count();
-    let padding = start.windows(2).filter(|pair| *pair == [0, 0]).count();
+    let runs = start.chunk_by(|a, b| (*a == 0) == (*b == 0)).filter(|run| run[0] == 0 && run.len() > 1);
+    let (holes, padding) = runs.fold((0, 0), |(holes, padding), run| (holes + 1, padding + run.len() - 1));
+    // A crash leaves one hole among a log's lines.
+    let padding = if holes == 1 && memchr::memchr_iter(b'\n', start).count() > 3 { 0 } else { padding };
     (controls + padding + invalid_bytes(start)) * 50 > start.len()
 }
 

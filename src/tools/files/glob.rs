@@ -29,6 +29,12 @@ impl Glob {
         let pattern = written.trim_end_matches('/');
         let has_slash = pattern.contains('/');
         let relative = from_root(pattern, root);
+        if leaves_root(pattern, relative, root) {
+            return Err(failure(format!(
+                "the glob {} leaves the root; give the directory as the path, and the rest as the glob",
+                quote(written)
+            )));
+        }
         let invalid =
             |error: globset::Error| failure(format!("invalid glob {}: {}", quote(written), error.kind()));
         // A set reports a glob that is too large, where a single matcher would panic.
@@ -57,4 +63,11 @@ impl Glob {
 fn from_root<'a>(pattern: &'a str, root: &Path) -> &'a str {
     let below_root = || Path::new(pattern).strip_prefix(std::path::absolute(root).ok()?).ok()?.to_str();
     below_root().unwrap_or(pattern).trim_start_matches("./").trim_start_matches('/')
+}
+
+/// A leading slash may mean the root, as in an ignore file, or else a real absolute path.
+fn leaves_root(pattern: &str, relative: &str, root: &Path) -> bool {
+    let Some((first, _)) = relative.split_once('/') else { return false };
+    let is_absolute = pattern.strip_prefix('/') == Some(relative) && Path::new("/").join(first).is_dir();
+    first == ".." || (is_absolute && !root.join(first).exists())
 }

@@ -57,7 +57,7 @@ fn compile(request: &GrepRequest, hints: &Hints) -> Result<(RegexMatcher, LineTe
         let advice = match (error.kind(), hints) {
             (grep_regex::ErrorKind::NotAllowed(_), _) => "A match lies within one line.",
             (_, Hints::Shell { .. }) => "To search for it as plain text, add -F.",
-            (_, Hints::Mcp) => "To search for it as plain text, add literal=true.",
+            (_, Hints::Mcp { .. }) => "To search for it as plain text, add literal=true.",
         };
         // The lines before the last draw the pattern as the library rewrote it.
         let error = error.to_string();

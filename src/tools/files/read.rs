@@ -113,7 +113,8 @@ pub fn run(request: &ReadRequest, limits: &Limits, deadline: Instant) -> Result<
         most_lines: from_one("limit", request.limit)?,
     };
     let file = TextFile::open_named(path)?;
-    if file.content.is_binary {
+    // grep leads to a match in a binary file by its column.
+    if file.content.is_binary && wanted.column.is_none() {
         let (name, size) = (quote(path), size::rounded(file.size));
         return Err(failure(format!(
             "{name} is a binary file ({size}). Look at it with file, strings or od."

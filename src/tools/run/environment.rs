@@ -2,9 +2,11 @@
 
 use std::process::Command;
 
-use crate::output::{CapUnit, Limits, ReplyCap};
+use serde_json::json;
 
-/// Marks a command as running inside tailcap, and holds the lines and bytes that it may print.
+use crate::output::Limits;
+
+/// Marks a command as running inside tailcap, and holds the limits on what it prints.
 pub const OUTER: &str = "TAILCAP_OUTER";
 
 /// Marks a command as started by a daemon.
@@ -12,10 +14,6 @@ pub const SERVED: &str = "TAILCAP_SERVED";
 
 /// Holds the name of the session that a command runs in.
 pub const SESSION: &str = "TAILCAP_IN_SESSION";
-
-/// Room for the notes that the outer call may add to an inner reply.
-const OUTER_NOTE_LINES: usize = 3;
-const OUTER_NOTE_BYTES: usize = 256;
 
 const PAGERS: [&str; 7] =
     ["PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "PSQL_PAGER", "AWS_PAGER"];
@@ -27,7 +25,7 @@ pub fn for_one_shot(command: &mut Command, limits: &Limits, on_terminal: bool) {
         command.env("TERM", "dumb").env("NO_COLOR", "1").envs(PAGERS.map(|pager| (pager, "cat")));
     }
     // A caller who set one of these has a script in mind.
-    for (name, value) in [("GIT_EDITOR", "true"), ("GIT_TERMINAL_PROMPT", "0")] {
+    for (name, value) in [("GIT_EDITOR", ":"), ("GIT_TERMINAL_PROMPT", "0")] {
         if std::env::var_os(name).is_none() {
             command.env(name, value);
         }
@@ -46,13 +44,10 @@ pub fn for_session(command: &mut Command, name: &str, limits: &Limits) {
     }
 }
 
-pub fn outer_value(limits: &Limits) -> String {
-    let within = |max: usize, unit, notes: usize| {
-        let cap = limits.cap_left(unit, false);
-        max.min(cap - notes.min(cap / 4))
-    };
-    let lines = within(limits.max_lines, CapUnit::Lines, OUTER_NOTE_LINES);
-    format!("{lines},{}", within(limits.max_bytes, CapUnit::Bytes, OUTER_NOTE_BYTES))
+fn outer_value(limits: &Limits) -> String {
+    let Limits { max_lines, max_bytes, keep, reply_caps, .. } = limits;
+    json!({ "max_lines": max_lines, "max_bytes": max_bytes, "keep": keep, "reply_caps": reply_caps })
+        .to_string()
 }
 
 pub fn is_nested() -> bool {
@@ -63,10 +58,7 @@ pub fn is_served() -> bool {
     std::env::var_os(SERVED).is_some()
 }
 
-/// The caps that an enclosing tailcap puts on our whole reply, so that nothing is cut twice.
-pub fn outer_caps() -> Option<[ReplyCap; 2]> {
-    let value = std::env::var(OUTER).ok()?;
-    let (lines, bytes) = value.split_once(',')?;
-    let cap = |unit, max: &str| Some(ReplyCap::new("outer", unit, max.parse().ok()?));
-    Some([cap(CapUnit::Lines, lines)?, cap(CapUnit::Bytes, bytes)?])
+/// The limits of the call that this process runs in.
+pub fn outer_limits() -> Option<Limits> {
+    serde_json::from_str(&std::env::var(OUTER).ok()?).ok()
 }

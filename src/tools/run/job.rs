@@ -177,21 +177,20 @@ impl Job {
         }
     }
 
-    /// Passes a signal on. One that asks to stop goes to all that have not left our session, as a
-    /// terminal would send it: a shell acts on it only when its foreground child has ended.
+    /// Passes a signal on to all that have not left our session, as a terminal would send it: a shell
+    /// acts on it only when its foreground child has ended. USR1 and USR2 are for the command alone.
     pub fn pass_on(&mut self, Received { signal, from_keyboard }: Received) {
-        let is_stopping = signals::STOPPING.contains(&signal);
-        if is_stopping && !from_keyboard {
-            let session = nix::unistd::getsid(None).ok();
-            for process in self.tree.members() {
-                if process.pid == self.child || Some(process.session) == session {
-                    let _ = kill(process.pid, signal);
-                }
+        let is_for_all = !matches!(signal, Signal::SIGUSR1 | Signal::SIGUSR2);
+        let session = nix::unistd::getsid(None).ok();
+        let is_meant = |process: &tree::Process| {
+            process.pid == self.child || (is_for_all && Some(process.session) == session)
+        };
+        if !from_keyboard {
+            for process in self.tree.members().into_iter().filter(is_meant) {
+                let _ = kill(process.pid, signal);
             }
-        } else if !is_stopping && self.exit.is_none() {
-            let _ = kill(self.child, signal);
         }
-        if is_stopping {
+        if signals::STOPPING.contains(&signal) {
             self.add_note(notes::passed_on(signal.as_str()));
         }
         if signal == Signal::SIGTERM {

@@ -47,6 +47,7 @@ pub fn program_command(argv: &[impl AsRef<OsStr>]) -> Result<Command, Failure> {
     let (program, arguments) = argv.split_first().ok_or_else(|| Failure::own("no program was named"))?;
     let mut command = Command::new(program);
     command.args(arguments);
+    sys::process::exec_like_a_shell(&mut command);
     Ok(command)
 }
 
@@ -54,6 +55,9 @@ pub fn program_command(argv: &[impl AsRef<OsStr>]) -> Result<Command, Failure> {
 pub fn start_failure(command: &Command, error: &io::Error) -> Failure {
     let (program, reason) = (quote(command.get_program()), sys::reason(error));
     let (status, message) = match error.kind() {
+        ErrorKind::NotFound if program.contains('/') && Path::new(command.get_program()).exists() => {
+            (status::NOT_FOUND, format!("{program}: its interpreter or loader was not found"))
+        }
         ErrorKind::NotFound => (status::NOT_FOUND, format!("{program}: command not found")),
         ErrorKind::WouldBlock => (status::OWN_FAILURE, format!("cannot start {program}: {OUT_OF_TASKS}")),
         _ if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM) | None) => {

@@ -80,3 +80,10 @@ fn a_bad_glob_or_path_is_an_error() {
         world.tailcap(&["find", &glob]).fails(2, "glob");
     }
 }
+
+#[test]
+fn a_glob_that_leaves_the_root_is_an_error_and_not_an_empty_result() {
+    for glob in ["/usr/bin/l*", "../work/*"] {
+        World::new().tailcap(&["find", glob]).fails(2, "give the directory as the path");
+    }
+}

@@ -175,3 +175,11 @@ fn a_read_inside_a_command_is_cut_once() {
     assert_eq!(ran.text.matches("[Showing").count(), 1, "{}", ran.footer());
     assert!(ran.text.starts_with("1\n") && ran.footer().contains("Use --offset="));
 }
+
+#[test]
+fn a_log_with_a_hole_is_text_and_a_binary_file_opens_by_column() {
+    let world = World::new();
+    world.write("log", "log line\n".repeat(30) + &"\0".repeat(200) + "after\n");
+    world.tailcap(&["read", "log", "--offset=31"]).says(0, "␀after\n");
+    world.tailcap(&["read", "/bin/ls", "--column=2"]).says(0, "ELF");
+}

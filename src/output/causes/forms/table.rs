@@ -194,6 +194,10 @@ pub(in crate::output::causes) const FORMS: &[Form] = &[
     // Shells, and any `tool: what: reason`.
     form(Runtime, &[": line "], r"^\S+: (?:-c: |eval: )?line \d+: "),
     form(Runtime, &["not found", "No such file or", "Permission denied", "No space left", "Connection refused", "Read-only file", "Is a directory", "Not a directory", "Cannot allocate", "Address already in", "Syntax error"], r"^[\w./+-]+: (?:.*: )?(?:(?:command )?not found$|No such file or|Permission denied|No space left|Connection refused|Read-only file|Is a directory|Not a directory|Cannot allocate|Address already in|Syntax error)"),
+    form(Runtime, &["sh: "], r"^\S*sh: \d+: "),
+    form(Runtime, &["zsh:"], r"^zsh:\d+: "),
+    form(Diagnostic, &["No module named ", "can't open file "], r"^\S*python[\d.]*: "),
+    form(Runtime, &[": cannot ", ": failed to ", ": unrecognized option", ": invalid option"], r"^[a-z][\w.-]*: (?:(?:cannot|failed to) [a-z ]+ (?:'|\xe2).*: |unrecognized option|invalid option)"),
     form(Runtime, &["curl: ("], r"^curl: \(\d+\) "),
 
     // What is left says only that something failed.

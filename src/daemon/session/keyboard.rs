@@ -1,0 +1,83 @@
+//! Keys on their way into a session's terminal. None is lost in silence.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use bytes::{Buf, Bytes};
+use tokio::time::{Instant, sleep_until};
+
+use crate::output::size;
+use crate::tools::Failure;
+
+const MOST_QUEUED: usize = 1 << 20;
+
+/// A key that follows Escape at once is taken for Alt and that key.
+const PAUSE_AFTER_ESCAPE: Duration = Duration::from_millis(60);
+
+/// A terminal that reads by lines drops whatever a line has beyond this.
+const LONGEST_LINE: usize = 4095;
+
+/// Enter, C-c, C-d and C-u.
+const LINE_ENDS: &[u8] = b"\r\n\x03\x04\x15";
+
+#[derive(Default)]
+pub struct Keyboard {
+    unwritten: VecDeque<Bytes>,
+    paused_until: Option<Instant>,
+    /// The bytes typed since the last line's end.
+    open_line: usize,
+}
+
+impl Keyboard {
+    pub fn is_idle(&self) -> bool {
+        self.unwritten.is_empty()
+    }
+
+    /// Queues keys, or refuses them all if any would be lost.
+    pub fn queue(&mut self, keys: Vec<Bytes>, by_line: bool) -> Result<(), Failure> {
+        if self.unwritten.iter().chain(&keys).map(Bytes::len).sum::<usize>() > MOST_QUEUED {
+            let limit = size::exact(MOST_QUEUED as u64);
+            return Err(Failure::own(format!(
+                "the program is not reading, and at most {limit} of input can wait for it"
+            )));
+        }
+        let grow = |len: usize, byte: &u8| {
+            let len = if by_line && !LINE_ENDS.contains(byte) { len + 1 } else { 0 };
+            (len <= LONGEST_LINE).then_some(len)
+        };
+        self.open_line = keys.iter().flatten().try_fold(self.open_line, grow).ok_or_else(|| {
+            Failure::own(format!(
+                "the terminal would cut a line at {LONGEST_LINE} bytes, so nothing was sent; use shorter lines or a file"
+            ))
+        })?;
+        self.unwritten.extend(keys.into_iter().filter(|key| !key.is_empty()));
+        Ok(())
+    }
+
+    pub async fn rested(&self) {
+        if let Some(until) = self.paused_until {
+            sleep_until(until).await;
+        }
+    }
+
+    /// False when the terminal takes no more for now.
+    pub fn write_to(&mut self, mut master: &File) -> bool {
+        self.paused_until = self.paused_until.filter(|until| Instant::now() < *until);
+        while let Some(keys) = self.unwritten.front_mut().filter(|_| self.paused_until.is_none()) {
+            if **keys == *b"\x1b" {
+                self.paused_until = Some(Instant::now() + PAUSE_AFTER_ESCAPE);
+            }
+            match master.write(keys) {
+                Ok(written) => keys.advance(written),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
+                Err(_) => keys.clear(),
+            }
+            if keys.is_empty() {
+                self.unwritten.pop_front();
+            }
+        }
+        true
+    }
+}
