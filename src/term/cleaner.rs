@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::alternate::AlternateScreen;
 use super::glyph;
 use super::parser::{Csi, Token};
 use super::plain::{BATCH, PlainText};
@@ -17,7 +18,7 @@ pub struct Cleaner {
     is_plain: bool,
     /// Carriage returns not acted on yet, because they may belong to a newline.
     returns: usize,
-    on_alternate_screen: bool,
+    alternate: Option<Box<AlternateScreen>>,
     draws_lines: bool,
     losses: Losses,
 }
@@ -31,7 +32,7 @@ impl Cleaner {
             plain: PlainText::new(cols, rows),
             is_plain: true,
             returns: 0,
-            on_alternate_screen: false,
+            alternate: None,
             draws_lines: false,
             losses: Losses::default(),
         }
@@ -41,7 +42,7 @@ impl Cleaner {
     pub fn accept(&mut self, token: Token<'_>, out: &mut impl FnMut(&[u8])) {
         match token {
             Token::Csi(Csi { action: b'm', .. }) => {}
-            _ if self.on_alternate_screen => self.accept_on_alternate_screen(token, out),
+            _ if self.alternate.is_some() => self.accept_on_alternate_screen(token, out),
             Token::Text(text) => self.text(text, out),
             Token::CarriageReturn => self.returns = self.returns.saturating_add(1),
             // grep follows each colour with this, and there is nothing to erase.
@@ -60,7 +61,14 @@ impl Cleaner {
         drain(&mut self.window, out);
     }
 
+    /// Emits all that has left the screen, plain text included.
+    pub fn settle(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.leave_plain(out);
+        self.drain(out);
+    }
+
     pub fn flush(&mut self, out: &mut impl FnMut(&[u8])) {
+        self.note_alternate_text();
         self.leave_plain(out);
         self.window.flush();
         self.drain(out);
@@ -72,15 +80,11 @@ impl Cleaner {
 
     /// Emits everything, and starts afresh.
     pub fn finish(&mut self, out: &mut impl FnMut(&[u8])) {
-        if self.is_plain {
-            behind(&mut self.window, out)(self.plain.as_bytes());
-        } else {
-            self.draw(out).finish();
-            self.drain(out);
+        match self.alternate.take() {
+            None => self.finish_main_screen(out),
+            Some(alternate) => self.finish_both_screens(*alternate, out),
         }
-        let (cols, rows) = self.window.size();
-        let size = Size { cols: cols as u16, rows: rows as u16 };
-        *self = Self { losses: self.take_losses(), ..Self::new(size, self.newline) };
+        *self = Self { losses: self.take_losses(), ..Self::new(self.size(), self.newline) };
     }
 
     pub fn take_losses(&mut self) -> Losses {
@@ -93,6 +97,37 @@ impl Cleaner {
         self.leave_plain(out);
         self.window.resize(cols, rows);
         self.plain = PlainText::new(cols, rows);
+        if let Some(alternate) = &mut self.alternate {
+            alternate.resize(size);
+        }
+    }
+
+    fn size(&self) -> Size {
+        let (cols, rows) = self.window.size();
+        Size { cols: cols as u16, rows: rows as u16 }
+    }
+
+    fn finish_main_screen(&mut self, out: &mut impl FnMut(&[u8])) {
+        if self.is_plain {
+            behind(&mut self.window, out)(self.plain.as_bytes());
+        } else {
+            self.draw(out).finish();
+            self.drain(out);
+        }
+    }
+
+    /// A program that dies does not switch back, and all that is printed after it lands there too.
+    fn finish_both_screens(&mut self, alternate: AlternateScreen, out: &mut impl FnMut(&[u8])) {
+        let (picture, is_partial) = alternate.into_last_picture();
+        self.losses.full_screen |= is_partial;
+        self.settle(out);
+        self.window.finish();
+        let text = &mut self.window.scrolled_off;
+        if !picture.is_empty() && text.last().is_some_and(|&last| last != b'\n') {
+            text.push(b'\n');
+        }
+        text.extend(picture);
+        self.drain(out);
     }
 
     #[inline(always)]
@@ -254,7 +289,8 @@ impl Cleaner {
                 for mode in csi.numbers() {
                     match mode {
                         7 => self.draw(out).clips_at_margin = !is_set,
-                        47 | 1047 | 1049 => self.on_alternate_screen = is_set,
+                        47 | 1047 | 1049 if is_set => self.enter_alternate_screen(),
+                        47 | 1047 | 1049 => self.leave_alternate_screen(),
                         // Bracketed paste, which line editors turn on while they read.
                         2004 => self.window.set_line_editor_active(is_set),
                         _ => {}
@@ -274,7 +310,8 @@ impl Cleaner {
             b"E" => self.draw(out).line_feed(Ending::Lf, true),
             b"M" => self.draw(out).reverse_line_feed(),
             b"c" => {
-                (self.on_alternate_screen, self.draws_lines) = (false, false);
+                self.leave_alternate_screen();
+                self.draws_lines = false;
                 let window = self.draw(out);
                 window.reset_modes();
                 window.clear_screen();
@@ -289,13 +326,28 @@ impl Cleaner {
         }
     }
 
-    /// Nothing there is kept, so only the ways out matter.
+    fn enter_alternate_screen(&mut self) {
+        let (size, newline) = (self.size(), self.newline);
+        self.alternate.get_or_insert_with(|| Box::new(AlternateScreen::new(size, newline)));
+    }
+
+    fn leave_alternate_screen(&mut self) {
+        self.note_alternate_text();
+        self.alternate = None;
+    }
+
+    fn note_alternate_text(&mut self) {
+        if let Some(alternate) = &mut self.alternate {
+            self.losses.full_screen |= mem::take(&mut alternate.has_drawn);
+        }
+    }
+
     fn accept_on_alternate_screen(&mut self, token: Token<'_>, out: &mut impl FnMut(&[u8])) {
-        match token {
-            Token::Text(text) => self.losses.full_screen |= text.iter().any(|&byte| byte > b' '),
-            Token::Csi(csi) => self.private_csi(csi, out),
-            Token::Escape(b"c") => self.escape(b"c", out),
-            _ => {}
+        match (token, &mut self.alternate) {
+            (Token::Csi(csi), _) if !csi.is_standard() => self.private_csi(csi, out),
+            (Token::Escape(b"c"), _) => self.escape(b"c", out),
+            (_, Some(alternate)) => alternate.accept(token),
+            (_, None) => {}
         }
     }
 }

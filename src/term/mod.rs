@@ -4,6 +4,7 @@
 //! `parser` (text or control sequence?) and `cleaner`, which keeps plain lines in `plain` and
 //! draws everything else in a `window` of `row`s.
 
+mod alternate;
 mod binary;
 mod cleaner;
 mod glyph;

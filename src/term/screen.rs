@@ -3,6 +3,7 @@
 use avt::{ScreenKind, Terminal};
 
 use super::Size;
+use super::glyph;
 use super::parser::{self, Csi, ESC, Parser, Token};
 use super::query::Query;
 
@@ -102,7 +103,13 @@ impl Grid {
     /// Draws or batches a token, or returns the query that it is.
     fn accept(&mut self, token: Token<'_>) -> Option<Query> {
         match token {
-            Token::Text(text) => self.batch.extend_from_slice(text),
+            Token::Text(text) => {
+                // Stray bytes on either side of a dropped sequence must not join into a character.
+                if glyph::unfinished_len(&self.batch) > 0 {
+                    self.draw_batch();
+                }
+                self.batch.extend_from_slice(text);
+            }
             Token::CarriageReturn => self.batch.push(b'\r'),
             Token::Backspace => self.batch.push(b'\x08'),
             Token::Csi(csi) => match Query::from_csi(csi) {

@@ -121,6 +121,21 @@ fn each_kind_of_loss_is_reported_and_nothing_else_is() {
 }
 
 #[test]
+fn what_follows_a_death_on_the_alternate_screen_is_kept() {
+    let death = "before\x1b[?1049h\x1b[5;1Hmenu\nSegmentation fault\nafter\n";
+    assert_eq!(clean(death), "before\nmenu\nSegmentation fault\nafter\n");
+    assert_eq!(losses(death), Losses::default());
+}
+
+#[test]
+fn an_abandoned_alternate_screen_gives_only_its_last_picture() {
+    let frames = "\x1b[?1049hone\x1b[2J\x1b[Htwo\n";
+    assert_eq!((clean(frames).as_str(), losses(frames).full_screen), ("two\n", true));
+    let scrolled = format!("\x1b[?1049h{}", numbered_lines(9000, "\n"));
+    assert_eq!((clean(&scrolled).lines().next(), losses(&scrolled).full_screen), (Some("8962"), true));
+}
+
+#[test]
 fn an_unterminated_control_string_ends_at_the_newline() {
     assert_eq!(clean(&format!("a\x1b]0;{}\nb\n", "x".repeat(20_000))), "a\nb\n");
 }

@@ -45,6 +45,7 @@ const CONTROLS: &[&[u8]] = &[
     b"\x1b[4h",
     b"\x1b[4l",
     b"\x1b[?1049hx\x1b[?1049l",
+    b"\x1b[?1049h",
     b"\x1b[H",
     b"\x1b[K",
     b"\x1b[J",

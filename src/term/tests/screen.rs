@@ -70,3 +70,10 @@ fn the_restore_sequence_repaints_both_screens_and_the_modes() {
 fn an_unterminated_string_hides_only_its_own_line() {
     assert_eq!(screen_of("\x1b]0;open\r\n\u{9d}seen").lines()[1], "seen");
 }
+
+#[test]
+fn stray_bytes_around_a_dropped_sequence_do_not_join() {
+    let mut screen = screen_of("");
+    screen.feed(b"\xc3\x1b]0;title\x07\xa9");
+    assert_eq!(screen.lines()[0], "\u{FFFD}\u{FFFD}");
+}
