@@ -1,1 +1,10 @@
-//! What the fuzz targets assert.
+//! What the fuzz targets assert. Each `check` takes any bytes, and panics if a rule is broken.
+
+pub mod arguments;
+pub mod config;
+pub mod frames;
+mod input;
+#[cfg(test)]
+mod replay;
+mod replies;
+pub mod terminal;
