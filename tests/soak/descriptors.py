@@ -24,7 +24,7 @@ def is_served(rig: Rig, result: Result) -> bool:
 
 def starve_one_shot(rig: Rig) -> None:
     # The command takes its own limit back, so that only tailcap goes short. With fewer
-    # than four descriptors the dynamic loader fails.
+    # than four descriptors a dynamic loader fails.
     script = f"ulimit -Sn 256; {COMMAND.script}"
     for flags in ([], ["--pipe"]):
         served = [

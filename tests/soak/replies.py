@@ -37,7 +37,8 @@ class Reply:
         lines, notes = text.splitlines(keepends=True), list[str]()
         while lines and lines[-1].startswith(b"[") and lines[-1].endswith(b"]\n"):
             notes.insert(0, lines.pop().decode(errors="replace").rstrip())
-        return Reply(b"".join(lines[:-1] if notes else lines), notes)
+        has_gap = notes and lines[-1:] == [b"\n"]
+        return Reply(b"".join(lines[:-1] if has_gap else lines), notes)
 
     @property
     def footer(self) -> re.Match[str] | None:

@@ -84,7 +84,7 @@ class Rig:
             self.tally.check("nothing hangs", False, client.args)
             raise
         self.tally.check("nothing hangs", True)
-        return Result(client.returncode, stdout, stderr)
+        return Result(client.returncode, stdout or b"", stderr or b"")
 
     def call(self, *arguments: str, under: Sequence[str] = ()) -> Result:
         return self.finish(self.start(*arguments, under=under))
