@@ -16,7 +16,7 @@ FLOOD = Command("(setsid sleep 600 &); yes 'a line of the flood'")
 def strike(rig: Rig, route: Route, blow: signal.Signals, delay: float) -> None:
     daemon = rig.start_daemon()
     rig.must(rig.session("start", "s"))
-    client = route.start(rig, FLOOD, "--spill-max=64MB")
+    client = rig.start(*route.arguments(rig, FLOOD, "--spill-max=64MB"))
     is_flooding = processes.eventually(lambda: any(file.stat().st_size for file in rig.spill.iterdir()))
     time.sleep(delay)
     rig.tally.check("the fault was injected", is_flooding and client.poll() is None)

@@ -1,10 +1,7 @@
 """Many commands over concurrent sessions, with clients killed at random."""
 
 import signal
-import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import processes
@@ -14,7 +11,7 @@ from rig import Result, Rig
 from routes import WAIT, Route
 
 ROUNDS = 5
-SHARE_KILLED = 0.15
+SHARE_DOOMED = 0.25
 # Screens fill and the allocator settles in the first rounds. After them, memory may
 # wander by this much, which at full size is under 1KB for each later command.
 WARM_UP_ROUNDS = 2
@@ -28,7 +25,6 @@ class Agent:
         self.rig, self.name = rig, name
         self.chance = rig.random(name)
         self.commands_given = 0
-        self.last_call_seconds = 0.02
         # Each command writes its number here first, which tells whether it ran.
         self.trace = rig.home / f"{name}.ran"
         self.trace.touch()
@@ -45,18 +41,15 @@ class Agent:
         return replace(command, script=traced)
 
     def give(self, command: Command) -> None:
-        is_doomed, moment = self.chance.random() < SHARE_KILLED, self.chance.random()
-        started = time.monotonic()
-        client = Route.SESSION.start(self.rig, command, session=self.name)
-        if is_doomed:
-            with suppress(subprocess.TimeoutExpired):
-                client.wait(moment * self.last_call_seconds)
-            client.kill()
-        result = self.rig.finish(client)
-        if is_doomed and result.status == -signal.SIGKILL:
+        # From a third of a millisecond to 100. A hundred Python threads could not keep such times.
+        lifetime = 10 ** self.chance.uniform(-3.5, -1)
+        killer = ["timeout", "--foreground", "--preserve-status", "--signal=KILL", f"{lifetime:.5f}"]
+        is_doomed = self.chance.random() < SHARE_DOOMED
+        arguments = Route.SESSION.arguments(self.rig, command, session=self.name)
+        result = self.rig.call(*arguments, under=killer if is_doomed else [])
+        if is_doomed and result.status == 128 + signal.SIGKILL:
             self.recover(command, result)
         else:
-            self.last_call_seconds = time.monotonic() - started
             check_lossless(self.rig.tally, result, command)
 
     def recover(self, command: Command, killed: Result) -> None:

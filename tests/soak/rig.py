@@ -89,11 +89,8 @@ class Rig:
     def call(self, *arguments: str, under: Sequence[str] = ()) -> Result:
         return self.finish(self.start(*arguments, under=under))
 
-    def start_session_call(self, *arguments: str) -> Child:
-        return self.start("session", *arguments, *self.via_daemon)
-
     def session(self, *arguments: str) -> Result:
-        return self.finish(self.start_session_call(*arguments))
+        return self.call("session", *arguments, *self.via_daemon)
 
     def must(self, result: Result) -> None:
         if result.status != 0:

@@ -3,7 +3,7 @@
 from enum import Enum
 
 from commands import Command
-from rig import PATIENCE, Child, Result, Rig
+from rig import PATIENCE, Result, Rig
 
 # Longer than the soak's patience, so that a stuck command counts as a hang.
 WAIT = f"--wait={2 * PATIENCE}"
@@ -15,12 +15,12 @@ class Route(Enum):
     WORKER = "worker"
     SESSION = "session"
 
-    def start(self, rig: Rig, command: Command, *flags: str, session: str = "s") -> Child:
+    def arguments(self, rig: Rig, command: Command, *flags: str, session: str = "s") -> list[str]:
         options = [*command.limits.flags(), *flags]
         if self is Route.SESSION:
-            return rig.start_session_call("exec", session, command.script, WAIT, *options)
+            return ["session", "exec", session, command.script, WAIT, *options, *rig.via_daemon]
         own = {Route.PIPE: ["--pipe"], Route.WORKER: rig.via_daemon}.get(self, [])
-        return rig.start(*own, *options, "-c", command.script)
+        return [*own, *options, "-c", command.script]
 
     def run(self, rig: Rig, command: Command, *flags: str, session: str = "s") -> Result:
-        return rig.finish(self.start(rig, command, *flags, session=session))
+        return rig.call(*self.arguments(rig, command, *flags, session=session))
