@@ -33,7 +33,6 @@ fn works(out: &Path, link_arguments: &[String]) -> io::Result<bool> {
     Ok(succeeds(&mut rustc) && succeeds(&mut Command::new(program)))
 }
 
-#[expect(clippy::print_stdout, reason = "a build script speaks to Cargo on standard output")]
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=TAILCAP_LINK");

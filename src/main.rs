@@ -1,5 +1,6 @@
 //! The `tailcap` program.
+#![cfg_attr(not(test), no_main)]
 
-fn main() -> std::process::ExitCode {
-    tailcap::main()
-}
+#[cfg(not(test))]
+#[path = "sys/entry.rs"]
+mod entry;

@@ -24,10 +24,10 @@ pub fn runtime() -> PathBuf {
     if let Some(runtime) = from_variable("XDG_RUNTIME_DIR") {
         return runtime.join("tailcap");
     }
-    // Some agents clear the environment, and must still meet the user's daemon.
+    // Some agents clear the environment, and must still meet the user's daemon. Sandboxes hide this place.
     let usual = PathBuf::from(format!("/run/user/{user}"));
-    match from_variable("TMPDIR") {
-        None if usual.is_dir() => usual.join("tailcap"),
-        temporary => temporary.unwrap_or_else(|| "/tmp".into()).join(format!("tailcap-{user}")),
+    if usual.is_dir() {
+        return usual.join("tailcap");
     }
+    from_variable("TMPDIR").unwrap_or_else(|| "/tmp".into()).join(format!("tailcap-{user}"))
 }

@@ -105,7 +105,7 @@ fn check_shell(settings: &Settings) -> Finding {
 }
 
 fn check_pty(settings: &Settings) -> Finding {
-    match Pty::open_for_output(settings.run.size) {
+    match Pty::open(settings.run.size) {
         Ok(pty) => Ok(format!("opened {}", quote(pty.path))),
         Err(error) => Err(format!(
             "cannot open a PTY: {}; sessions need one, so see that /dev/pts is mounted",

@@ -27,7 +27,6 @@ mod stats;
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::ExitCode;
 
 use self::config::{Route, Settings, Tool};
 use self::invocation::{Invocation, Kind};
@@ -36,13 +35,13 @@ use crate::sys::helper::Helper;
 use crate::sys::{signals, sweep};
 use crate::tools::Failure;
 
-/// The `tailcap` program.
-pub fn main() -> ExitCode {
-    ExitCode::from(run(std::env::args_os().collect()).unwrap_or_else(|failure| {
+/// The `tailcap` program. Gives its exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    run(arguments).unwrap_or_else(|failure| {
         let status = failure.status;
         print::error(failure);
         status
-    }))
+    })
 }
 
 fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {

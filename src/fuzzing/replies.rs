@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 
 use crate::output::causes::CauseFinder;
-use crate::output::{Accumulator, CapUnit, Context, Exit, Keep, Limits, Outcome, Reply, Saved, Spill, notes};
+use crate::output::{
+    Accumulator, CapUnit, Context, Exit, Keep, Limits, Outcome, Pointer, Reply, Saved, Spill, notes,
+};
 use crate::tools::Failure;
 
 const SPILL_PATH: &str = "/tmp/pi-output-3f9a1c0791f2774f.log";
@@ -26,14 +28,14 @@ pub fn checked_reply(pushes: &[&[u8]], limits: &Limits, status: u8, raw: bool) -
     let mut accumulator = Accumulator::new(limits.clone(), MemorySpill(&spilled)).keeping_escapes(raw);
     pushes.iter().for_each(|push| accumulator.push(push));
     let mut context = Context { outcome: Outcome::exited(Exit::Code(status)), notes: Vec::new() };
-    let mut causes = Vec::new();
+    let mut pointers = Vec::new();
     if status != 0 {
         context.notes.push(notes::exit_status(status));
         let mut finder = CauseFinder::new(accumulator.hidden_on_failure(limits));
         pushes.iter().for_each(|push| finder.feed(push));
-        causes = finder.causes();
+        pointers = finder.causes().into_iter().map(|cause| Pointer { cause, lead_in: 0 }).collect();
     }
-    let reply = accumulator.reply_with(limits, &context, &causes);
+    let reply = accumulator.reply_with(limits, &context, &pointers);
     assert_within(&reply, limits);
     assert_clean(&reply.to_string(), raw);
     assert_eq!(reply.outcome().status(), status);

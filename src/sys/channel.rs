@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use nix::fcntl::{FcntlArg, fcntl};
 
 use super::input::FileId;
-use super::pty::Pty;
+use super::pty;
 use crate::term::Size;
 
 /// Large enough to make few system calls, small enough to stay in the processor's cache.
@@ -28,8 +28,8 @@ impl Channel {
     /// A PTY of this size if one is asked for and can be had, or else a pipe. Also gives the
     /// command's end.
     pub fn open(terminal: Option<Size>) -> io::Result<(Self, File)> {
-        let (reader, writer, is_terminal) = match terminal.map(Pty::open_for_output) {
-            Some(Ok(pty)) => (pty.master, pty.slave, true),
+        let (reader, writer, is_terminal) = match terminal.map(pty::open_for_output) {
+            Some(Ok((master, slave))) => (master, slave, true),
             None | Some(Err(_)) => {
                 let (reader, writer) = io::pipe()?;
                 super::set_nonblocking(&reader)?;

@@ -6,6 +6,8 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::pty::OpenptyResult;
 use nix::sys::termios::{self, InputFlags, LocalFlags, OutputFlags, SetArg, Termios};
 use portable_pty::PtySize;
 
@@ -32,16 +34,6 @@ impl Pty {
         Ok(Self { master, slave: open_slave(&path)?, path })
     }
 
-    /// A terminal that changes no byte that is written to it, for a one-shot command.
-    pub fn open_for_output(size: Size) -> io::Result<Self> {
-        let pty = Self::open(size)?;
-        change_modes(&pty.slave, |modes| {
-            modes.output_flags.remove(OutputFlags::OPOST);
-            modes.local_flags.remove(LocalFlags::ECHO);
-        })?;
-        Ok(pty)
-    }
-
     /// Makes Backspace erase a whole character, and frees C-s, which would freeze the output.
     pub fn prepare_for_typing(&self) -> io::Result<Termios> {
         change_modes(&self.slave, |modes| {
@@ -49,6 +41,25 @@ impl Pty {
             modes.input_flags.remove(InputFlags::IXON);
         })
     }
+}
+
+/// The master and the slave of a terminal that changes no byte that is written to it, for a one-shot
+/// command. It needs no name, and finding one would slow every command.
+pub fn open_for_output(size: Size) -> io::Result<(File, File)> {
+    let OpenptyResult { master, slave } = nix::pty::openpty(&window_size(size), None)?;
+    for end in [&master, &slave] {
+        fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+    }
+    super::set_nonblocking(&master)?;
+    change_modes(&slave, |modes| {
+        modes.output_flags.remove(OutputFlags::OPOST);
+        modes.local_flags.remove(LocalFlags::ECHO);
+    })?;
+    Ok((master.into(), slave.into()))
+}
+
+fn window_size(size: Size) -> libc::winsize {
+    libc::winsize { ws_row: size.rows, ws_col: size.cols, ws_xpixel: 0, ws_ypixel: 0 }
 }
 
 pub fn open_slave(path: &Path) -> io::Result<File> {
@@ -91,7 +102,7 @@ pub fn typing(terminal: impl AsFd) -> Typing {
 }
 
 pub fn resize(terminal: impl AsFd, size: Size) -> io::Result<()> {
-    let size = libc::winsize { ws_row: size.rows, ws_col: size.cols, ws_xpixel: 0, ws_ypixel: 0 };
+    let size = window_size(size);
     // SAFETY: the descriptor is open, and this request reads one `winsize`.
     nix::errno::Errno::result(unsafe { libc::ioctl(terminal.as_fd().as_raw_fd(), libc::TIOCSWINSZ, &size) })?;
     Ok(())

@@ -47,15 +47,21 @@ impl Gate {
     /// The end of the first sample that is binary. Only samples that end in an odd byte count.
     fn find_evidence(&self, bytes: &[u8]) -> Option<usize> {
         const BLOCK: usize = 128;
-        for (index, block) in bytes.chunks(BLOCK).enumerate() {
-            // No early exit, so that the compiler vectorises it.
-            if block.iter().fold(0, |any, &byte| any | u8::from(is_odd(byte))) == 0 {
+        const STRETCH: usize = 16 * BLOCK;
+        for (stretch_index, stretch) in bytes.chunks(STRETCH).enumerate() {
+            if !has_odd_or_escape(stretch) {
                 continue;
             }
-            let ends = block.iter().zip(index * BLOCK + 1..);
-            let mut ends = ends.filter_map(|(&byte, end)| is_odd(byte).then_some(end));
-            if let Some(end) = ends.find(|&end| self.ends_in_binary(&bytes[..end])) {
-                return Some(end);
+            for (index, block) in stretch.chunks(BLOCK).enumerate() {
+                // No early exit, so that the compiler vectorises it.
+                if block.iter().fold(0, |any, &byte| any | u8::from(is_odd(byte))) == 0 {
+                    continue;
+                }
+                let ends = block.iter().zip(stretch_index * STRETCH + index * BLOCK + 1..);
+                let mut ends = ends.filter_map(|(&byte, end)| is_odd(byte).then_some(end));
+                if let Some(end) = ends.find(|&end| self.ends_in_binary(&bytes[..end])) {
+                    return Some(end);
+                }
             }
         }
         None
@@ -73,6 +79,12 @@ impl Gate {
 #[inline]
 fn is_odd(byte: u8) -> bool {
     (byte < 0x07) | ((byte & 0xf0 == 0x10) & (byte != ESC))
+}
+
+/// The test that every byte of plain text pays for. Flipping one bit puts those bytes below all
+/// others, so that it takes two vector instructions.
+fn has_odd_or_escape(bytes: &[u8]) -> bool {
+    bytes.iter().fold(u8::MAX, |least, byte| least.min(byte ^ 0x10)) < 0x17
 }
 
 /// NULs alone may separate names, a few controls may separate fields, and invalid UTF-8 alone may
@@ -117,4 +129,16 @@ fn from_boundary(bytes: &[u8]) -> &[u8] {
     let was_cut = matches!(bytes.len(), SAMPLE | DELAY);
     let remains = bytes.iter().take(3).take_while(|&&byte| was_cut && glyph::is_continuation(byte));
     &bytes[remains.count()..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_test_agrees_with_the_exact_one() {
+        for byte in u8::MIN..=u8::MAX {
+            assert_eq!(has_odd_or_escape(&[b'a', byte]), is_odd(byte) || byte == ESC, "{byte}");
+        }
+    }
 }

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use serde_json::json;
+use serde::Serialize;
 
-use crate::output::Limits;
+use crate::output::{Keep, Limits, ReplyCap};
 
 /// Marks a command as running inside tailcap, and holds the limits on what it prints.
 pub const OUTER: &str = "TAILCAP_OUTER";
@@ -45,9 +45,15 @@ pub fn for_session(command: &mut Command, name: &str, limits: &Limits) {
 }
 
 fn outer_value(limits: &Limits) -> String {
-    let Limits { max_lines, max_bytes, keep, reply_caps, .. } = limits;
-    json!({ "max_lines": max_lines, "max_bytes": max_bytes, "keep": keep, "reply_caps": reply_caps })
-        .to_string()
+    #[derive(Serialize)]
+    struct Outer<'a> {
+        max_lines: usize,
+        max_bytes: usize,
+        keep: Keep,
+        reply_caps: &'a [ReplyCap],
+    }
+    let Limits { max_lines, max_bytes, keep, ref reply_caps, .. } = *limits;
+    serde_json::to_string(&Outer { max_lines, max_bytes, keep, reply_caps }).unwrap_or_default()
 }
 
 pub fn is_nested() -> bool {

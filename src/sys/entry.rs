@@ -1,0 +1,27 @@
+//! The binary's entry point, in place of the standard one. That one reads `/proc/self/maps` and sets
+//! up a signal stack, only to word a stack overflow, and every command would pay for it.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+
+// SAFETY: `no_main` leaves this name free.
+#[unsafe(no_mangle)]
+extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
+    for fd in 0..=2 {
+        // SAFETY: neither call touches our memory. A closed standard stream is filled, so that no
+        // file of ours is taken for it; `open` gives the lowest free number.
+        unsafe {
+            if libc::fcntl(fd, libc::F_GETFD) == -1 {
+                libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+            }
+        }
+    }
+    // SAFETY: ignoring runs none of our code. A closed pipe must be an error, not our end.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    let arguments = (0..count as usize).map(|index| {
+        // SAFETY: the C library passes `count` strings that end in NUL.
+        OsStr::from_bytes(unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes()).to_owned()
+    });
+    tailcap::main(arguments.collect()).into()
+}
