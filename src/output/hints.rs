@@ -65,7 +65,7 @@ impl Hints {
     pub fn session(&self, action: &str, name: &str, rest: [&str; 2]) -> String {
         match self {
             Self::Shell { program, route } => {
-                format!("{program} session {action} {}{}{route}", quote(name), rest[0])
+                format!("{program} session {action} {}{route}{}", quote(name), rest[0])
             }
             Self::Mcp { .. } => format!("session action=\"{action}\" name={}{}", json!(name), rest[1]),
         }
@@ -105,6 +105,12 @@ mod tests {
         assert_eq!(quote("it's $(x)"), r"'it'\''s $(x)'");
         assert_eq!(quote("~"), "'~'");
         assert_eq!(quote(OsStr::from_bytes(b"a\n\xe9")), r"$'a\x0a\xe9'");
+    }
+
+    #[test]
+    fn carried_flags_stand_before_a_programs_own_arguments() {
+        let hints = Hints::Shell { program: "tailcap".to_owned(), route: " --host=pi".to_owned() };
+        assert_eq!(hints.session("start", "s", [" -- vim", ""]), "tailcap session start s --host=pi -- vim");
     }
 
     #[test]

@@ -88,7 +88,7 @@ fn definitions_are_small_marked_and_name_the_limits_in_force() {
 #[test]
 fn how_a_command_ended_is_in_the_text() {
     let world = World::new();
-    let mut client = Client::start(&world, "unknown", &[]);
+    let mut client = Client::start(&world, "unknown", &["--reply-after", "18000000000000000000"]);
     assert_eq!(client.bash("echo out; cat; exit 3"), "out\n\n[Exit status 3.]\n");
     assert_eq!(client.bash("kill -KILL $$"), "[Killed by SIGKILL (status 137).]\n");
     assert!(

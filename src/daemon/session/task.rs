@@ -251,7 +251,7 @@ impl Session {
         }
     }
 
-    /// The shell's own prompt is empty, so that none can get into a reply.
+    /// The shell's own prompt is only a mark, so that none can get into a reply.
     pub fn draw_prompt(&mut self) {
         if self.screen.is_full_screen() {
             // A program that was killed did not put the screen back.

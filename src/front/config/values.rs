@@ -49,6 +49,8 @@ pub fn keep(text: &str) -> Result<Keep, String> {
 
 /// Seconds, or a number with `ms`, `s`, `m`, `h` or `d`.
 pub fn duration(text: &str) -> Result<Duration, String> {
+    /// As good as for ever, and safe to add to a clock.
+    const CENTURY: f64 = 36_525.0 * 86_400.0;
     let text = text.trim();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let scale = match unit {
@@ -60,7 +62,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         _ => None,
     };
     let seconds = number.trim().parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale);
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.min(CENTURY)).ok());
     duration.ok_or_else(|| "expected seconds, or a time such as 500ms, 90s, 5m, 2h or 7d".to_owned())
 }
 
