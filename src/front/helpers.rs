@@ -8,12 +8,13 @@ use serde::de::DeserializeOwned;
 use super::daemon_command;
 use crate::daemon::{keeper, worker};
 use crate::sys::helper::Helper;
-use crate::sys::sweep;
+use crate::sys::{process, sweep};
 use crate::tools::Failure;
 use crate::tools::run::drainer;
 
 pub fn run(helper: Helper, arguments: &[OsString]) -> Result<u8, Failure> {
     Helper::detach();
+    process::use_local_accounts_only();
     match helper {
         Helper::Drainer => drainer::drain(orders(arguments)?).map_err(Failure::cannot("read the output"))?,
         Helper::Sweeper => {

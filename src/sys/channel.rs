@@ -13,9 +13,6 @@ use crate::term::Size;
 /// Large enough to make few system calls, small enough to stay in the processor's cache.
 pub const READ_SIZE: usize = 512 * 1024;
 
-/// A terminal holds so little that its writer stands still while we work through anything larger.
-const TERMINAL_READ_SIZE: usize = 8 * 1024;
-
 /// The most that Linux lets an ordinary user put in a pipe.
 const PIPE_SIZE: i32 = 1 << 20;
 
@@ -42,10 +39,6 @@ impl Channel {
         };
         let writer_id = writer.metadata().ok().map(|metadata| FileId::of(&metadata));
         Ok((Self { reader, is_terminal, writer_id }, writer))
-    }
-
-    pub fn read_size(&self) -> usize {
-        if self.is_terminal { TERMINAL_READ_SIZE } else { READ_SIZE }
     }
 }
 

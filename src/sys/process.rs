@@ -125,3 +125,19 @@ pub fn exec_like_a_shell(command: &mut Command) {
     // SAFETY: the closure does nothing.
     unsafe { command.pre_exec(|| Ok(())) };
 }
+
+/// Looks users up in `/etc/passwd` alone. Any other source is a shared library, and loading one
+/// crashes a statically linked program. Libraries look the user up when `HOME` is not set.
+pub fn use_local_accounts_only() {
+    #[cfg(target_env = "gnu")]
+    {
+        unsafe extern "C" {
+            fn __nss_configure_lookup(
+                database: *const libc::c_char,
+                services: *const libc::c_char,
+            ) -> libc::c_int;
+        }
+        // SAFETY: both strings end in NUL, and no other thread has been started.
+        unsafe { __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr()) };
+    }
+}

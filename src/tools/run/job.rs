@@ -12,7 +12,7 @@ use super::keyboard::KeyboardWatch;
 use super::notices::Notices;
 use super::{RunOptions, drainer, environment, start_failure};
 use crate::output::{Context, Exit, Outcome, Reply, State, notes};
-use crate::sys::channel::{Channel, Stop, read_available};
+use crate::sys::channel::{Channel, READ_SIZE, Stop, read_available};
 use crate::sys::signals::{self, Received, Signals};
 use crate::sys::tree::{self, Ending, Tree};
 use crate::sys::{self, process};
@@ -156,9 +156,7 @@ impl Job {
         }
         match stop {
             Stop::Closed => self.channel = None,
-            Stop::BufferFull if self.buffer.len() < channel.read_size() => {
-                self.buffer = vec![0; channel.read_size()]
-            }
+            Stop::BufferFull if self.buffer.len() < READ_SIZE => self.buffer = vec![0; READ_SIZE],
             Stop::BufferFull | Stop::NothingMore => {}
         }
         stop
@@ -234,7 +232,7 @@ impl Job {
     /// The final reply. Processes that still hold the output are left a reader.
     pub fn finish(&mut self) -> Reply {
         // Neither a pipe nor a terminal holds this many buffers, so all that the command itself wrote is read.
-        const LAST_READS: usize = 12;
+        const LAST_READS: usize = 4;
         let _ = (0..LAST_READS).find(|_| self.read() != Stop::BufferFull);
         self.capture.finish(unobserved);
         let (exit, exited) = self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));

@@ -131,3 +131,13 @@ fn a_line_too_long_to_search_is_noted_and_the_lines_after_it_are_searched() {
     let ran = with_memory(&world, 96, "grep needle");
     ran.says(0, "f:20002: needle\n").says(0, "only its first 16MB was searched");
 }
+
+#[test]
+fn a_user_with_no_account_and_no_home_can_search() {
+    let world = World::new();
+    world.write("f", "needle\n");
+    // In a namespace with no mapping but this one, the user is one that no account has.
+    let as_stranger = "unshare --map-user=424242 --map-group=424242";
+    let as_stranger = if world.bash(&format!("{as_stranger} true")).status == 0 { as_stranger } else { "" };
+    world.bash(&format!("{as_stranger} env -u HOME tailcap grep needle")).is(0, "f:1: needle\n");
+}
