@@ -75,9 +75,11 @@ impl Bench {
         mut contenders: [Contender; N],
     ) -> io::Result<[Option<f64>; N]> {
         let mut times = [const { Vec::new() }; N];
-        for _ in 0..rounds {
-            for (contender, times) in contenders.iter_mut().zip(&mut times) {
-                times.extend(contender.time()?);
+        for round in 0..rounds {
+            for turn in 0..N {
+                // A run inherits memory and caches from the one before, so nobody is always first.
+                let index = if round % 2 == 0 { turn } else { N - 1 - turn };
+                times[index].extend(contenders[index].time()?);
                 self.clear_output()?;
             }
         }

@@ -10,7 +10,7 @@ use nix::unistd::Pid;
 
 use crate::measure::{Bench, TAILCAP, run};
 use crate::table::{self, megabytes, ratio, time};
-use crate::{QUICK_ROUNDS, loads};
+use crate::{QUICK_ROUNDS, SLOW_ROUNDS, loads};
 
 const IDLE_SESSIONS: usize = 200;
 const IDLE_WATCH: Duration = Duration::from_secs(5);
@@ -71,7 +71,7 @@ pub fn measure(bench: &Bench) -> io::Result<()> {
         bench.tailcap(&["session", "exec", "s", "cat load", "--wait", "9999"]),
         bench.peer("tmux", &in_tmux),
     ];
-    let [ours, tmux] = bench.race(bench.rounds.min(3), contenders)?;
+    let [ours, tmux] = bench.race(SLOW_ROUNDS, contenders)?;
     let name = format!("A flood of {} MB", bench.megabytes);
     table::row(&name, &[time(ours), format!("tmux {}", time(tmux)), ratio(ours, tmux)])?;
 
