@@ -1,6 +1,6 @@
 # What a session's bash reads first. The daemon puts a random control string in place of @MARK@.
 # Marks go to /dev/tty, so that no redirection hides them, and callers send the trace to /dev/null.
-# shellcheck shell=bash disable=SC2016,SC2034,SC2178
+# shellcheck shell=bash disable=SC2016,SC2025,SC2034,SC2178
 
 # Ends every command: a prompt hook runs even after Ctrl-C or a syntax error.
 # Descriptor 3 is the shell's standard error, to which it prints its prompts.
