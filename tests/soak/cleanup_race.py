@@ -20,7 +20,8 @@ def write(rig: Rig, route: Route, name: str, flags: list[str]) -> None:
     link = Command(f"ln {rig.spill}/* {links} 2> /dev/null; sleep 0.05")
     for number in range(rig.size(full=25, quick=4)):
         tag = f"{name}.{number}{'.' * 80}"
-        command = numbered(tag, 6000).then(link).then(numbered(tag, 100))
+        # More than tailcap reads in one turn, so that the file exists by the time of the link.
+        command = numbered(tag, 14_000).then(link).then(numbered(tag, 100))
         check_lossless(rig.tally, route.run(rig, command, *flags, session=name), command, links)
         rig.tally.count("commands")
         empty(links)
