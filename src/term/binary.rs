@@ -1,7 +1,7 @@
 //! Tells binary output from text, early enough that none of it has been cleaned.
 
 use super::glyph;
-use super::parser::ESC;
+use super::scan::{self, is_odd};
 
 /// How far text is delayed, and so how long after its first byte binary output may show itself.
 const DELAY: usize = 2048;
@@ -19,10 +19,12 @@ impl Gate {
     /// the end of `bytes`, in two parts.
     pub fn feed<'a>(&mut self, bytes: &'a [u8], text: &mut impl FnMut(&[u8])) -> Option<(Vec<u8>, &'a [u8])> {
         let Some(end) = self.find_evidence(bytes) else {
-            self.delay(bytes, text);
+            let passed = self.delay(bytes, text);
+            text(passed);
             return None;
         };
-        self.delay(&bytes[..end], text);
+        let passed = self.delay(&bytes[..end], text);
+        text(passed);
         let binary = self.held.split_off(binary_start(&self.held));
         self.release(text);
         Some((binary, &bytes[end..]))
@@ -34,37 +36,21 @@ impl Gate {
         self.held.clear();
     }
 
-    fn delay(&mut self, bytes: &[u8], text: &mut impl FnMut(&[u8])) {
+    /// Takes `bytes` that are known to be text. Passes on what it held before them, as far as that
+    /// is due, and returns the part of them that is due next.
+    pub fn delay<'a>(&mut self, bytes: &'a [u8], text: &mut impl FnMut(&[u8])) -> &'a [u8] {
         let excess = (self.held.len() + bytes.len()).saturating_sub(DELAY);
         let from_held = excess.min(self.held.len());
         let (passed, kept) = bytes.split_at(excess - from_held);
         text(&self.held[..from_held]);
-        text(passed);
         self.held.drain(..from_held);
         self.held.extend_from_slice(kept);
+        passed
     }
 
     /// The end of the first sample that is binary. Only samples that end in an odd byte count.
     fn find_evidence(&self, bytes: &[u8]) -> Option<usize> {
-        const BLOCK: usize = 128;
-        const STRETCH: usize = 16 * BLOCK;
-        for (stretch_index, stretch) in bytes.chunks(STRETCH).enumerate() {
-            if !has_odd_or_escape(stretch) {
-                continue;
-            }
-            for (index, block) in stretch.chunks(BLOCK).enumerate() {
-                // No early exit, so that the compiler vectorises it.
-                if block.iter().fold(0, |any, &byte| any | u8::from(is_odd(byte))) == 0 {
-                    continue;
-                }
-                let ends = block.iter().zip(stretch_index * STRETCH + index * BLOCK + 1..);
-                let mut ends = ends.filter_map(|(&byte, end)| is_odd(byte).then_some(end));
-                if let Some(end) = ends.find(|&end| self.ends_in_binary(&bytes[..end])) {
-                    return Some(end);
-                }
-            }
-        }
-        None
+        scan::find_odd(bytes, &|index| self.ends_in_binary(&bytes[..=index])).map(|index| index + 1)
     }
 
     fn ends_in_binary(&self, bytes: &[u8]) -> bool {
@@ -73,18 +59,6 @@ impl Gate {
             None => is_binary(&[last(&self.held, SAMPLE - bytes.len()), bytes].concat()),
         }
     }
-}
-
-/// A control byte that terminals have no use for.
-#[inline]
-fn is_odd(byte: u8) -> bool {
-    (byte < 0x07) | ((byte & 0xf0 == 0x10) & (byte != ESC))
-}
-
-/// The test that every byte of plain text pays for. Flipping one bit puts those bytes below all
-/// others, so that it takes two vector instructions.
-fn has_odd_or_escape(bytes: &[u8]) -> bool {
-    bytes.iter().fold(u8::MAX, |least, byte| least.min(byte ^ 0x10)) < 0x17
 }
 
 /// NULs alone may separate names, a few controls may separate fields, and invalid UTF-8 alone may
@@ -129,16 +103,4 @@ fn from_boundary(bytes: &[u8]) -> &[u8] {
     let was_cut = matches!(bytes.len(), SAMPLE | DELAY);
     let remains = bytes.iter().take(3).take_while(|&&byte| was_cut && glyph::is_continuation(byte));
     &bytes[remains.count()..]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_quick_test_agrees_with_the_exact_one() {
-        for byte in u8::MIN..=u8::MAX {
-            assert_eq!(has_odd_or_escape(&[b'a', byte]), is_odd(byte) || byte == ESC, "{byte}");
-        }
-    }
 }

@@ -3,11 +3,10 @@
 use std::mem;
 
 use super::alternate::AlternateScreen;
-use super::glyph;
 use super::parser::{Csi, Token};
 use super::plain::{BATCH, PlainText};
 use super::window::{Ending, Window};
-use super::{Losses, Newline, Size};
+use super::{Losses, Newline, Size, colour, glyph};
 
 #[derive(Clone)]
 pub struct Cleaner {
@@ -54,6 +53,15 @@ impl Cleaner {
             Token::String { kind, head, .. } => self.losses.control_strings |= is_image(kind, head),
             Token::Swallowed => self.losses.control_strings = true,
         }
+    }
+
+    /// Takes plain or coloured lines from the start of `bytes`, if they would only be appended.
+    /// Returns the bytes used.
+    pub fn accept_lines(&mut self, bytes: &[u8], out: &mut impl FnMut(&[u8])) -> usize {
+        if self.alternate.is_some() || !self.only_appends() {
+            return 0;
+        }
+        colour::strip(bytes, &mut |text| self.append_plain(text, out))
     }
 
     /// Emits the rows that have left the window.
@@ -131,8 +139,13 @@ impl Cleaner {
     }
 
     #[inline(always)]
+    fn only_appends(&self) -> bool {
+        self.is_plain && self.returns == 0 && matches!(self.newline, Newline::Bare)
+    }
+
+    #[inline(always)]
     fn text(&mut self, text: &[u8], out: &mut impl FnMut(&[u8])) {
-        if self.is_plain && self.returns == 0 && matches!(self.newline, Newline::Bare) {
+        if self.only_appends() {
             self.append_plain(text, out);
         } else {
             self.text_by_lines(text, out);

@@ -2,17 +2,19 @@
 //!
 //! Nothing here does I/O. A [`Transcript`] passes bytes through `binary` (is this text at all?),
 //! `parser` (text or control sequence?) and `cleaner`, which keeps plain lines in `plain` and
-//! draws everything else in a `window` of `row`s.
+//! draws everything else in a `window` of `row`s. Lines with nothing but `colour` skip the parser.
 
 mod alternate;
 mod binary;
 mod cleaner;
+mod colour;
 mod glyph;
 mod key;
 mod parser;
 mod plain;
 mod query;
 mod row;
+mod scan;
 mod screen;
 mod size;
 mod transcript;

@@ -4,7 +4,7 @@ use super::glyph;
 
 pub const ESC: u8 = 0x1b;
 pub const BELL: u8 = 0x07;
-const BACKSPACE: u8 = 0x08;
+pub const BACKSPACE: u8 = 0x08;
 const CANCEL: u8 = 0x18;
 const SUBSTITUTE: u8 = 0x1a;
 
@@ -104,6 +104,11 @@ impl Parser {
             };
             bytes = &bytes[used..];
         }
+    }
+
+    /// Whether nothing is unfinished.
+    pub fn is_idle(&self) -> bool {
+        self.state == State::Ground
     }
 
     /// Gives up on whatever is unfinished.

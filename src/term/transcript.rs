@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use super::Size;
 use super::binary::Gate;
 use super::cleaner::Cleaner;
-use super::parser::Parser;
+use super::parser::{Parser, Token};
 use super::plain::BATCH;
+use super::{Size, glyph, scan};
 
 /// What the terminal did to the program's newlines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +63,9 @@ impl Transcript {
             return self.pass_through(bytes, out);
         }
         let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
+        let (plain, bytes) = bytes.split_at(scan::plain_len(bytes));
+        let plain = self.gate.delay(plain, &mut |text| clean(parser, cleaner, text, out));
+        clean_plain(parser, cleaner, plain, out);
         match self.gate.feed(bytes, &mut |text| clean(parser, cleaner, text, out)) {
             None => self.cleaner.drain(out),
             Some((start, rest)) => {
@@ -157,10 +160,31 @@ impl Transcript {
     }
 }
 
-fn clean(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
-    parser.feed(
-        bytes,
-        #[inline(always)]
-        |token| cleaner.accept(token, out),
-    );
+/// For `bytes` that are known to hold no control, and so need no second search.
+fn clean_plain(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
+    let remains = bytes.iter().take(3).take_while(|&&byte| glyph::is_continuation(byte));
+    let (remains, mut rest) = bytes.split_at(remains.count());
+    clean(parser, cleaner, remains, out);
+    if parser.is_idle() {
+        let text;
+        (text, rest) = rest.split_at(rest.len() - glyph::unfinished_len(rest));
+        cleaner.accept(Token::Text(text), out);
+    }
+    clean(parser, cleaner, rest, out);
+}
+
+fn clean(parser: &mut Parser, cleaner: &mut Cleaner, mut bytes: &[u8], out: &mut impl FnMut(&[u8])) {
+    /// How much is parsed before the fast path is tried again. It is not worth starting for less.
+    const STRETCH: usize = 2048;
+    while !bytes.is_empty() {
+        let is_fast = bytes.len() >= STRETCH && parser.is_idle();
+        let used = if is_fast { cleaner.accept_lines(bytes, out) } else { 0 };
+        let stretch = &bytes[used..bytes.len().min(used + STRETCH)];
+        parser.feed(
+            stretch,
+            #[inline(always)]
+            |token| cleaner.accept(token, out),
+        );
+        bytes = &bytes[used + stretch.len()..];
+    }
 }

@@ -68,6 +68,20 @@ fn stream() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(piece, 0..80).prop_map(|pieces| pieces.concat())
 }
 
+/// Mostly text and colour codes, whole and broken.
+fn colours() -> impl Strategy<Value = Vec<u8>> {
+    const CODES: &[&[u8]] =
+        &[b"\x1b[m", b"\x1b[0m", b"\x1b[38;5;208m", b"\x1b[4:3m", b"\x1b[K", b"[", b"m", b"K", b"12;"];
+    const OTHERS: &[&[u8]] = &[b"\x1b[1", b"\x1b[1K", b"\x1b[>4m", b"\x1b[2D", b"\x1b[1\r", &[b'1'; 300]];
+    let piece = prop_oneof![
+        300 => select(TEXT).prop_filter("no CR", |text| !text.contains(&b'\r')),
+        300 => select(CODES),
+        2 => select(OTHERS),
+        1 => select(CONTROLS),
+    ];
+    prop::collection::vec(piece, 0..300).prop_map(|pieces| pieces.concat())
+}
+
 fn size() -> impl Strategy<Value = Size> {
     (2..24u16, 2..8u16).prop_map(|(cols, rows)| Size { cols, rows })
 }
@@ -88,6 +102,14 @@ proptest! {
         let whole = transcribe(size, newline, [&bytes[..]]);
         prop_assert!(!whole.0.contains(&0x1b));
         prop_assert_eq!(transcribe(size, newline, bytes.chunks(len)), whole);
+    }
+
+    #[test]
+    fn colour_is_stripped_as_the_parser_would(bytes in colours(), size in size()) {
+        // Only long reads take the fast path.
+        let bytes = [bytes, b"\x1b[m".repeat(1400)].concat();
+        let parsed = transcribe(size, Newline::Bare, bytes.chunks(1));
+        prop_assert_eq!(transcribe(size, Newline::Bare, [&bytes[..]]), parsed);
     }
 
     #[test]
