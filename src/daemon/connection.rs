@@ -23,7 +23,7 @@ use crate::tools::os_text::OsText;
 /// A client has this long to send its request, and to take a reply.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
 
-const MAX_WORKERS: usize = 128;
+pub const MAX_WORKERS: usize = 128;
 
 pub async fn serve(stream: UnixStream, daemon: Rc<Daemon>) {
     let mut wire = AsyncWire { stream, lines: Lines::new(MAX_REQUEST_BYTES) };
@@ -144,15 +144,12 @@ async fn list(request: &Request, wire: &mut AsyncWire, daemon: &Daemon) -> Resul
 }
 
 async fn relay_to_worker(request: Request, wire: &mut AsyncWire, daemon: &Daemon) -> Result<(), Failure> {
-    if daemon.workers.get() >= MAX_WORKERS {
-        return Err(Failure::own(format!(
-            "the limit of {MAX_WORKERS} one-shot calls at a time is reached; try again"
-        )));
-    }
+    let _place = daemon.workers.try_acquire().map_err(|_| {
+        Failure::own(format!("the limit of {MAX_WORKERS} one-shot calls at a time is reached; try again"))
+    })?;
     let pressure = daemon.policy.pressure();
     // The server's loop reaps every child.
     let (_child, mut worker) = worker::spawn(request, &daemon.policy, 0).await?;
-    daemon.workers.update(|workers| workers + 1);
     let early = wire.lines.buffer.split();
     let (mut from_client, mut to_client) = wire.stream.split();
     let (mut from_worker, mut to_worker) = worker.stream.split();
@@ -169,7 +166,6 @@ async fn relay_to_worker(request: Request, wire: &mut AsyncWire, daemon: &Daemon
             }
         } => false,
     };
-    daemon.workers.update(|workers| workers - 1);
     // A client that has its reply reads no further. For one that has none, this is the likely cause.
     match pressure.filter(|_| has_worker_left).and_then(|pressure| pressure.notes_since().into_iter().next())
     {

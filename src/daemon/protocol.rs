@@ -208,8 +208,8 @@ impl From<Result<Reply, Failure>> for Sent {
 
 impl Received {
     /// The reply or the error, if this message holds one.
-    pub fn take_answer(&mut self, limits: &Limits) -> Option<Result<Reply, Failure>> {
-        let reply = self.reply.take().map(|report| Ok(Reply::checked(report, limits)));
+    pub fn take_answer(&mut self, shaping: &Shaping) -> Option<Result<Reply, Failure>> {
+        let reply = self.reply.take().map(|report| Ok(Reply::received(report, &shaping.limits, shaping.raw)));
         self.error.take().map(Err).or(reply)
     }
 }

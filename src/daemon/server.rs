@@ -1,6 +1,5 @@
 //! The daemon's life: accepting connections, reaping, leaving when idle, and ending everything on TERM.
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -12,7 +11,7 @@ use nix::sys::signal::Signal;
 use sd_notify::NotifyState;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::{JoinSet, LocalSet};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -47,7 +46,7 @@ pub struct Options {
 pub struct Daemon {
     pub policy: Policy,
     pub registry: Registry,
-    pub workers: Cell<usize>,
+    pub workers: Semaphore,
     /// systemd made the socket, and chose its owner and mode.
     pub is_activated: bool,
     /// Turns true when the daemon is told to stop.
@@ -78,7 +77,7 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
     let daemon = Rc::new(Daemon {
         policy: options.policy,
         registry,
-        workers: Cell::new(0),
+        workers: Semaphore::new(connection::MAX_WORKERS),
         is_activated: path_to_remove.is_none(),
         stopping,
     });

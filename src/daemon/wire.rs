@@ -63,8 +63,7 @@ impl Wire {
         Self { stream, lines: Lines::new(longest_line) }
     }
 
-    /// The connection that a helper has as its standard input. It comes from our own daemon, which
-    /// bounds what it passes on.
+    /// The connection that a helper has as its standard input.
     pub fn of_helper(longest_line: usize) -> io::Result<Self> {
         Ok(Self::new(io::stdin().as_fd().try_clone_to_owned()?.into(), longest_line))
     }

@@ -1,5 +1,6 @@
 //! `session attach`: a person's terminal joined to a session, and put right again afterwards.
 
+use std::io::ErrorKind::{ConnectionReset, UnexpectedEof};
 use std::io::{self, IsTerminal};
 use std::os::fd::{AsFd, BorrowedFd};
 
@@ -97,7 +98,11 @@ fn relay(wire: &mut Wire, signals: &mut Signals, viewer: &Viewer) -> io::Result<
             match wire.try_receive::<Received>() {
                 Ok(Some(message)) => print::write_all(message.terminal.unwrap_or_default().as_bytes())?,
                 Ok(None) => break,
-                Err(_) => return Ok(Parting::SessionEnded),
+                // The daemon closes the connection when the session ends, perhaps with our keys unread.
+                Err(error) if matches!(error.kind(), UnexpectedEof | ConnectionReset) => {
+                    return Ok(Parting::SessionEnded);
+                }
+                Err(error) => return Err(error),
             }
             shown += 1;
         }

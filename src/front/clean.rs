@@ -1,44 +1,51 @@
 //! `tailcap clean`: quota and expiry now, in every spill directory that is configured.
 
-use serde_json::json;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
 
 use super::config::{Config, Tool, Via};
 use super::print;
 use crate::output::{notes, size};
-use crate::sys::sweep::sweep;
+use crate::sys::sweep::{Swept, sweep};
 use crate::tools::Failure;
 
 pub fn clean(config: &Config, all: bool) -> Result<(), Failure> {
-    let mut seen = Vec::new();
+    let mut cleaned: Vec<(PathBuf, Swept)> = Vec::new();
     for tool in Tool::ALL {
-        let settings = config.settings(tool, Via::Shell);
-        let mut spill = settings.run.shaping.spill;
-        if seen.contains(&spill.dir) {
+        let mut spill = config.settings(tool, Via::Shell).run.shaping.spill;
+        if cleaned.iter().any(|(dir, _)| *dir == spill.dir) {
             continue;
         }
         if all {
             spill.expiry_secs = 0;
         }
-        let dir = spill.dir.display();
-        let swept = sweep(&spill, None, None).map_err(Failure::cannot(format_args!("clean {dir}")))?;
-        if settings.json {
-            print::as_json(&json!({
-                "dir": spill.dir,
-                "removed_files": swept.removed_files,
-                "removed_bytes": swept.removed_bytes,
-                "kept_files": swept.kept_files,
-                "kept_bytes": swept.kept_bytes,
-            }))?;
-        } else {
-            let amount =
-                |files, bytes| format!("{} ({})", notes::count(files, "spill file"), size::rounded(bytes));
-            let removed = amount(swept.removed_files, swept.removed_bytes);
-            print::document(&format!(
-                "{dir}: removed {removed}, kept {}.\n",
-                amount(swept.kept_files, swept.kept_bytes)
-            ))?;
-        }
-        seen.push(spill.dir);
+        let swept = match sweep(&spill, None, None) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Swept::default(),
+            swept => swept.map_err(Failure::cannot(format_args!("clean {}", spill.dir.display())))?,
+        };
+        cleaned.push((spill.dir, swept));
     }
-    Ok(())
+    if config.settings(Tool::Bash, Via::Shell).json {
+        print::as_json(&json!({ "directories": cleaned.iter().map(as_json).collect::<Vec<_>>() }))
+    } else {
+        print::document(&cleaned.iter().map(as_line).collect::<String>())
+    }
+}
+
+fn as_json((dir, swept): &(PathBuf, Swept)) -> Value {
+    json!({
+        "dir": dir,
+        "removed_files": swept.removed_files,
+        "removed_bytes": swept.removed_bytes,
+        "kept_files": swept.kept_files,
+        "kept_bytes": swept.kept_bytes,
+    })
+}
+
+fn as_line((dir, swept): &(PathBuf, Swept)) -> String {
+    let amount = |files, bytes| format!("{} ({})", notes::count(files, "spill file"), size::rounded(bytes));
+    let removed = amount(swept.removed_files, swept.removed_bytes);
+    format!("{}: removed {removed}, kept {}.\n", dir.display(), amount(swept.kept_files, swept.kept_bytes))
 }

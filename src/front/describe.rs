@@ -45,22 +45,25 @@ pub fn limits_of(tool: Tool, settings: &Settings) -> String {
             let timeout =
                 timeout.map(|timeout| format!(" A command is ended after {}.", notes::seconds(timeout)));
             format!(
-                "Output is cut to {part} {most_lines} lines or {most_bytes}, whichever is less; the footer then \
+                "Output is cut to {part} {} or {most_bytes}, whichever is less; the footer then \
                  gives the lines shown and a file with the full output (up to {}).{}",
+                notes::count(most_lines, "line"),
                 size::exact(settings.shaping().spill.max_bytes),
                 timeout.unwrap_or_default()
             )
         }
         Tool::Read => format!(
-            "A page is at most {} lines or {most_bytes}; go on with {offset}, or within a longer line with {}.",
-            most(u64::MAX),
+            "A page is at most {} or {most_bytes}; go on with {offset}, or within a longer line with {}.",
+            notes::count(most(u64::MAX), "line"),
             limits.hints.argument("column", "BYTE")
         ),
         Tool::Grep => format!(
-            "It gives at most {} matches or {most_bytes}, each line cut to {GREP_LINE_CHARS} characters around its match.",
-            most(GREP_MATCHES)
+            "It gives at most {} or {most_bytes}, each line cut to {GREP_LINE_CHARS} characters around its match.",
+            notes::count(most(GREP_MATCHES), "matching line")
         ),
-        Tool::Find => format!("It gives at most {} results or {most_bytes}.", most(FIND_RESULTS)),
+        Tool::Find => {
+            format!("It gives at most {} or {most_bytes}.", notes::count(most(FIND_RESULTS), "result"))
+        }
     }
 }
 

@@ -1,13 +1,23 @@
 //! The user's directories, by the XDG rules: a variable counts only if it is an absolute path.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-fn from_variable(name: &str) -> Option<PathBuf> {
+pub fn from_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
 pub fn home() -> Option<PathBuf> {
     from_variable("HOME")
+}
+
+/// For a path that no shell has seen, such as one in a file or after `--flag=`.
+pub fn expand_home(path: &Path) -> PathBuf {
+    let in_home = || Some(home()?.join(path.strip_prefix("~").ok()?).components().collect());
+    in_home().unwrap_or_else(|| path.to_owned())
+}
+
+pub fn data() -> Option<PathBuf> {
+    from_variable("XDG_DATA_HOME").or_else(|| Some(home()?.join(".local/share")))
 }
 
 pub fn config() -> Option<PathBuf> {

@@ -10,7 +10,6 @@ use crate::output::{CapUnit, Limit, ReplyCap, Spill, quote, shorten, size};
 use crate::sys;
 use crate::sys::pty::Pty;
 use crate::sys::spill::SpillFile;
-
 use crate::tools::Failure;
 use crate::tools::run::{self, Job, RunOptions};
 
@@ -131,11 +130,13 @@ fn check_spill(settings: &Settings) -> Finding {
 }
 
 fn check_agents() -> Vec<Finding> {
-    let check = |setup::Installed { description, programs, command }| {
-        let Some(program) = programs.iter().find(|program| !program.is_file()) else {
-            return Ok(description);
+    let check = |setup::Installed { description, check_of_route, programs, command }| {
+        let Some(program) = programs.iter().find(|program| !sys::program::is_executable(program)) else {
+            let untried = check_of_route.map(|check| format!("\nTo try where its commands run: {check}"));
+            return Ok(description + &untried.unwrap_or_default());
         };
-        Err(format!("{description}, starts {}, which is gone. Set it up again: {command}", quote(program)))
+        let fault = if program.exists() { "cannot be run" } else { "is gone" };
+        Err(format!("{description}, starts {}, which {fault}. Set it up again: {command}", quote(program)))
     };
     match setup::installed() {
         Ok(agents) => agents.into_iter().map(check).collect(),

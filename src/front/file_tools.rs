@@ -47,6 +47,9 @@ pub struct GrepArguments {
     /// Take the pattern as plain text
     #[arg(long, short = 'F', alias = "fixed-strings")]
     literal: bool,
+    /// Include what .gitignore and its like exclude
+    #[arg(long)]
+    no_ignore: bool,
     /// Habits from other greps, which ask for what is done anyway
     #[arg(short = 'n', short_aliases = ['r', 'R', 'E', 'H'], hide = true)]
     _implied: bool,
@@ -67,6 +70,9 @@ pub struct FindArguments {
     pattern: String,
     /// The root [default: .]
     path: Option<PathBuf>,
+    /// Include what .gitignore and its like exclude
+    #[arg(long)]
+    no_ignore: bool,
     /// The first result to show [default: 1]
     #[arg(long, value_name = "N", value_parser = position)]
     offset: Option<u64>,
@@ -85,19 +91,22 @@ impl ReadArguments {
 
 impl GrepArguments {
     pub fn run(self, leading: Flags) -> Result<u8, Failure> {
-        let Self { pattern, path, globs, ignore_case, literal, context, offset, options, .. } = self;
+        let Self { pattern, path, globs, ignore_case, literal, no_ignore, context, offset, options, .. } =
+            self;
         let settings = options.settings(leading, Tool::Grep)?;
         let (path, limit) = (path.map(OsText::of), settings.limit);
-        let request = GrepRequest { pattern, path, globs, ignore_case, literal, context, offset, limit };
+        let request =
+            GrepRequest { pattern, path, globs, ignore_case, literal, no_ignore, context, offset, limit };
         serve(FileRequest::Grep(request), Tool::Grep, &settings)
     }
 }
 
 impl FindArguments {
     pub fn run(self, leading: Flags) -> Result<u8, Failure> {
-        let Self { pattern, path, offset, options } = self;
+        let Self { pattern, path, no_ignore, offset, options } = self;
         let settings = options.settings(leading, Tool::Find)?;
-        let request = FindRequest { pattern, path: path.map(OsText::of), offset, limit: settings.limit };
+        let request =
+            FindRequest { pattern, path: path.map(OsText::of), no_ignore, offset, limit: settings.limit };
         serve(FileRequest::Find(request), Tool::Find, &settings)
     }
 }

@@ -37,6 +37,7 @@ use crate::tools::Failure;
 
 /// The `tailcap` program. Gives its exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    signals::ignore_closed_pipes();
     run(arguments).unwrap_or_else(|failure| {
         let status = failure.status;
         print::error(failure);

@@ -19,41 +19,61 @@ fn as_texts(arguments: &[OsString]) -> Option<Vec<OsText>> {
 
 /// A bash-style command line.
 pub fn as_shell(invocation: Invocation) -> Result<u8, Failure> {
-    let Invocation { kind, flags, rest, as_shell } = invocation;
-    // Options of ours ask for a reply even in a nested call: a timeout must not be ignored.
-    let own_option = flags.iter().map(|(setting, _)| *setting).find(|setting| setting.key != Key::Shell);
-    let is_nested = environment::is_nested() && own_option.is_none();
-    let settings = Config::load(flags)?.settings(Tool::Bash, Via::Shell);
-    let wants_reply = match (&settings.route, kind) {
-        (Route::Local, Kind::Command { script }) => {
-            let is_probe =
-                as_shell && rest.get(script).is_some_and(|script| probes::is_parsed_by_host(&rest, script));
-            !is_nested && !is_probe
-        }
-        (Route::Local, _) => match own_option.filter(|_| !as_shell) {
-            Some(option) => {
-                return Err(Failure::own(format!(
-                    "--{} needs -c COMMAND and no -i; for a script, use `run -- bash FILE`",
-                    option.flag
-                )));
-            }
-            None => false,
-        },
-        (_, Kind::Command { .. }) => {
-            return remote::run(Run { shell_args: as_texts(&rest), ..Run::default() }, &settings);
-        }
-        (route, _) => {
-            return Err(Failure::own(format!(
-                "a shell without -c, or with -i, would run outside{}, so nothing was run; use -c or a session",
-                route.as_flag()
-            )));
-        }
+    let settings = Config::load(invocation.flags.clone())?.settings(Tool::Bash, Via::Shell);
+    let Kind::Command { script } = invocation.kind else {
+        check_real_shell(&invocation, &settings.route)?;
+        return become_shell(&invocation.rest, &settings);
     };
-    let mut command = run::shell_command(&settings.shell)?;
-    command.args(&rest);
-    if wants_reply {
-        return run_here(command, &settings);
+    if settings.route != Route::Local {
+        return remote::run(Run { shell_args: as_texts(&invocation.rest), ..Run::default() }, &settings);
     }
+    if !wants_reply(&invocation, script) {
+        return become_shell(&invocation.rest, &settings);
+    }
+    run_here(real_shell(&invocation.rest, &settings)?, &settings)
+}
+
+/// The first option of ours that the real shell cannot honour.
+fn own_option(invocation: &Invocation) -> Option<&str> {
+    let mut settings = invocation.flags.iter().map(|(setting, _)| setting);
+    settings.find(|setting| setting.key != Key::Shell).map(|setting| setting.flag)
+}
+
+/// Not where another program takes the output: an outer tailcap's command, or a host that probes.
+fn wants_reply(invocation: &Invocation, script: usize) -> bool {
+    let Invocation { rest, as_shell, .. } = invocation;
+    // Options of ours ask for a reply even in a nested call: a timeout must not be ignored.
+    let is_nested = environment::is_nested() && own_option(invocation).is_none();
+    let is_probe =
+        *as_shell && rest.get(script).is_some_and(|script| probes::is_parsed_by_host(rest, script));
+    !is_nested && !is_probe
+}
+
+/// Refuses a shell with no command where that would pass over the route or an option.
+fn check_real_shell(invocation: &Invocation, route: &Route) -> Result<(), Failure> {
+    if *route != Route::Local {
+        return Err(Failure::own(format!(
+            "a shell without -c, or with -i, would run outside{}, so nothing was run; use -c or a session",
+            route.as_flag()
+        )));
+    }
+    match own_option(invocation).filter(|_| !invocation.as_shell) {
+        Some(flag) => Err(Failure::own(format!(
+            "--{flag} needs -c COMMAND and no -i; for a script, use `run -- bash FILE`"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn real_shell(arguments: &[OsString], settings: &Settings) -> Result<Command, Failure> {
+    let mut command = run::shell_command(&settings.shell)?;
+    command.args(arguments);
+    Ok(command)
+}
+
+/// Returns only if that fails.
+fn become_shell(arguments: &[OsString], settings: &Settings) -> Result<u8, Failure> {
+    let mut command = real_shell(arguments, settings)?;
     let error = command.exec();
     Err(run::start_failure(&command, &error))
 }

@@ -30,7 +30,7 @@ pub fn file_tool(request: FileRequest, settings: &Settings) -> Result<Reply, Fai
     let patience = connect::patience(&op);
     let mut wire = send(op, settings)?;
     loop {
-        if let Some(answer) = connect::receive(&mut wire, patience)?.take_answer(settings.limits()) {
+        if let Some(answer) = connect::receive(&mut wire, patience)?.take_answer(settings.shaping()) {
             return answer;
         }
     }
@@ -47,13 +47,13 @@ pub fn run(run: Run, settings: &Settings) -> Result<u8, Failure> {
     let (mut progress, mut is_interrupted) = (Progress::new(settings), false);
     let answer = 'call: loop {
         while let Some(mut message) = wire.try_receive::<Received>().map_err(lost)? {
-            if let Some(answer) = message.take_answer(settings.limits()) {
+            if let Some(answer) = message.take_answer(settings.shaping()) {
                 break 'call answer;
             }
             wants_input |= message.input_taken;
             if let Some(notice) = message.notice {
                 progress.erase();
-                print::notice(&Reply::checked(notice, settings.limits()), settings.json);
+                print::notice(&Reply::received(notice, settings.limits(), false), settings.json);
             }
         }
         progress.update(|| None);

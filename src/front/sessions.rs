@@ -180,7 +180,7 @@ fn call(op: Op, cwd: Option<&Path>, settings: &Settings) -> Result<u8, Failure> 
     };
     let (reply, details) = loop {
         let mut message = connect::receive(&mut wire, patience)?;
-        if let Some(answer) = message.take_answer(settings.limits()) {
+        if let Some(answer) = message.take_answer(settings.shaping()) {
             break (answer?, message.details);
         }
     };

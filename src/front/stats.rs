@@ -5,7 +5,7 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -97,13 +97,7 @@ fn update(path: &Path, change: impl FnOnce(&mut Record)) -> io::Result<()> {
 }
 
 fn read_locked(file: &File) -> io::Result<(Record, usize)> {
-    let started = Instant::now();
-    while let Err(error) = file.try_lock() {
-        if started.elapsed() > LOCK_PATIENCE || !matches!(error, std::fs::TryLockError::WouldBlock) {
-            return Err(error.into());
-        }
-        std::thread::sleep(Duration::from_micros(200));
-    }
+    sys::lock_within(file, LOCK_PATIENCE)?;
     let mut text = Vec::with_capacity(2048);
     file.take(LONGEST).read_to_end(&mut text)?;
     if text.is_empty() {

@@ -11,6 +11,7 @@ use crate::daemon::protocol::{FollowUp, Greeting, Op, Received, Request, Run, pa
 use crate::daemon::wire::{Lines, encode};
 use crate::output::Limits;
 use crate::term::Screen;
+use crate::tools::capture::Shaping;
 
 /// Takes two bytes of choices, then the stream. A request sets the limits for the lines after it.
 pub fn check(input: &[u8]) {
@@ -20,19 +21,22 @@ pub fn check(input: &[u8]) {
     assert_eq!(split_lines(reads(input.0, seed), longest), (lines.clone(), is_refused));
     assert!(input.0.starts_with(&lines.concat()));
 
-    let mut limits = Limits::new(3, 100);
+    let mut shaping = Shaping { limits: Limits::new(3, 100), ..Shaping::default() };
     for line in &lines {
         match Request::parse(line) {
             Ok(request) => {
                 check_request(&request);
-                limits = request.limits;
+                shaping.limits = request.limits;
             }
             Err(failure) => assert_bounded(failure),
         }
         decode::<Greeting>(line);
         decode::<FollowUp>(line);
-        match decode::<Received>(line).and_then(|mut message| message.take_answer(&limits)) {
-            Some(Ok(reply)) => assert_within(&reply, &limits),
+        match decode::<Received>(line).and_then(|mut message| message.take_answer(&shaping)) {
+            Some(Ok(reply)) => {
+                assert_within(&reply, &shaping.limits);
+                assert!(!reply.to_string().contains(['\0', '\x1b']));
+            }
             Some(Err(failure)) => assert!(failure.bounded().message.len() < 2048),
             None => {}
         }

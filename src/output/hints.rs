@@ -40,6 +40,14 @@ impl Hints {
         }
     }
 
+    /// A switch to add to the same call, by its flag and by its name over MCP.
+    pub fn switch(&self, flag: &str, name: &str) -> String {
+        match self {
+            Self::Shell { .. } => flag.to_owned(),
+            Self::Mcp { .. } => format!("{name}=true"),
+        }
+    }
+
     /// A whole call of `read`.
     pub fn read(&self, path: &Path, arguments: &[(&str, u64)]) -> String {
         let arguments: String =

@@ -6,6 +6,7 @@ mod display;
 pub(crate) mod files;
 mod hints;
 mod limits;
+mod newlines;
 pub(crate) mod notes;
 mod outcome;
 mod reply;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::display::{one_line, shorten, with_visible_moves};
+use super::display::{Text, one_line, shorten, with_visible_moves};
 use super::{CapUnit, Limit, LimitKind, Limits, Outcome, Room, notes};
 
 /// Notes and footer together stay under 2KB.
@@ -119,9 +119,15 @@ impl Reply {
         Self::fit(&Silence, limits, context)
     }
 
+    /// A daemon's report, held to all that a reply of our own is.
+    pub(crate) fn received(mut report: Report, limits: &Limits, keep_escapes: bool) -> Self {
+        report.output = Text::of(report.output.as_bytes(), keep_escapes).string;
+        Self::checked(report, limits)
+    }
+
     /// Holds a report to the limits by force. That changes only one from a daemon that ignored
     /// them, or one whose footer alone is over the cap.
-    pub(crate) fn checked(mut report: Report, limits: &Limits) -> Self {
+    fn checked(mut report: Report, limits: &Limits) -> Self {
         report.notes.iter_mut().for_each(|note| *note = one_line(note));
         let failed = report.outcome.status() != 0;
         let (room, cap) = (limits.room(), limits.cap_left(CapUnit::Bytes, failed));

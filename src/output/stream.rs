@@ -226,7 +226,7 @@ impl Excerpt for Stream<'_> {
             None => loss,
         });
         let mut notes = self.cause_notes(&ends, limits);
-        notes.extend(losses);
+        notes.extend(losses.into_iter().map(|loss| loss + "."));
         notes.extend(self.clip_note(&ends, limits));
 
         let extent = Extent {

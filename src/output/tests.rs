@@ -25,7 +25,7 @@ fn run(input: &[u8], chunk: usize, limits: &Limits) -> (Reply, Option<Vec<u8>>) 
         accumulator.push(piece);
         accumulator.total_lines();
     }
-    (accumulator.reply(), accumulator.spill().0.clone())
+    (accumulator.reply(), accumulator.spill.0.clone())
 }
 
 fn reply(input: impl AsRef<[u8]>, limits: &Limits) -> Reply {
@@ -140,9 +140,37 @@ fn under_a_tight_cap_notes_go_before_output_does() {
 }
 
 #[test]
+fn the_spill_gets_every_byte_and_floods_in_whole_blocks() {
+    #[derive(Default)]
+    struct Writes(Vec<Vec<u8>>);
+    impl Spill for Writes {
+        fn append(&mut self, bytes: &[u8]) {
+            self.0.push(bytes.to_vec());
+        }
+
+        fn saved(&self) -> Saved {
+            Saved::Whole { path: "/file".into() }
+        }
+    }
+    let flood = seq(200_000).into_bytes();
+    for len in [1000, 40_000, 131_072, 300_000] {
+        let mut accumulator = Accumulator::new(Limits::default(), Writes::default());
+        flood.chunks(len).for_each(|push| accumulator.push(push));
+        assert!(accumulator.reply().output().ends_with("\n200000\n"));
+        assert_eq!(accumulator.total_lines(), 200_000);
+        let writes = &accumulator.spill.0;
+        assert!(writes.concat() == flood, "pushes of {len}");
+        assert!(writes.iter().rev().skip(1).all(|write| write.len() % (128 << 10) == 0), "pushes of {len}");
+    }
+}
+
+#[test]
 fn a_report_from_elsewhere_is_held_to_the_limits() {
     let report = Report { output: seq(50), ..Report::default() };
-    assert_eq!(Reply::checked(report, &Limits::new(10, 1000)).output(), "");
+    assert_eq!(Reply::received(report, &Limits::new(10, 1000), false).output(), "");
+    let report = Report { output: "\0\x1b[2J".to_owned(), ..Report::default() };
+    assert_eq!(Reply::received(report.clone(), &Limits::default(), false).output(), "␀␛[2J");
+    assert_eq!(Reply::received(report, &Limits::default(), true).output(), "␀\x1b[2J");
 }
 
 fn any_output() -> impl Strategy<Value = Vec<u8>> {

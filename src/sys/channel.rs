@@ -11,7 +11,10 @@ use super::pty;
 use crate::term::Size;
 
 /// Large enough to make few system calls, small enough to stay in the processor's cache.
-pub const READ_SIZE: usize = 512 * 1024;
+pub const READ_SIZE: usize = 256 * 1024;
+
+/// A terminal holds little, so its writer would wait while a large read is cleaned up.
+const TERMINAL_READ_SIZE: usize = 32 * 1024;
 
 /// The most that Linux lets an ordinary user put in a pipe.
 const PIPE_SIZE: i32 = 1 << 20;
@@ -39,6 +42,10 @@ impl Channel {
         };
         let writer_id = writer.metadata().ok().map(|metadata| FileId::of(&metadata));
         Ok((Self { reader, is_terminal, writer_id }, writer))
+    }
+
+    pub fn read_size(&self) -> usize {
+        if self.is_terminal { TERMINAL_READ_SIZE } else { READ_SIZE }
     }
 }
 

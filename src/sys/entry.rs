@@ -17,8 +17,6 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
             }
         }
     }
-    // SAFETY: ignoring runs none of our code. A closed pipe must be an error, not our end.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     let arguments = (0..count as usize).map(|index| {
         // SAFETY: the C library passes `count` strings that end in NUL.
         OsStr::from_bytes(unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes()).to_owned()

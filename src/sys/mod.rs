@@ -13,10 +13,11 @@ pub mod spill;
 pub mod sweep;
 pub mod tree;
 
+use std::fs::{File, TryLockError};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
@@ -47,6 +48,19 @@ pub fn is_ready(fd: &PollFd) -> bool {
     fd.any().unwrap_or(true)
 }
 
+/// Takes the exclusive lock on `file`, unless its holder keeps it for longer than `patience`.
+pub fn lock_within(file: &File, patience: Duration) -> Result<(), TryLockError> {
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                std::thread::sleep(patience / 1000)
+            }
+            result => return result,
+        }
+    }
+}
+
 /// A number that others cannot guess. The standard library seeds these keys from the kernel.
 pub fn random() -> u64 {
     use std::hash::BuildHasher;
@@ -54,12 +68,12 @@ pub fn random() -> u64 {
 }
 
 /// A file with no name, which vanishes with its last descriptor.
-pub fn memory_file() -> io::Result<std::fs::File> {
+pub fn memory_file() -> io::Result<File> {
     Ok(nix::sys::memfd::memfd_create("tailcap", nix::sys::memfd::MFdFlags::MFD_CLOEXEC)?.into())
 }
 
 /// Neither connecting nor any later write waits longer than `patience` for a daemon that is stuck.
-pub fn connect_within(path: &std::path::Path, patience: std::time::Duration) -> io::Result<UnixStream> {
+pub fn connect_within(path: &std::path::Path, patience: Duration) -> io::Result<UnixStream> {
     use nix::sys::socket::{AddressFamily, SockFlag, SockType, UnixAddr, connect, socket};
     let stream =
         UnixStream::from(socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?);
@@ -68,7 +82,7 @@ pub fn connect_within(path: &std::path::Path, patience: std::time::Duration) -> 
     Ok(stream)
 }
 
-pub fn watch_in_runtime(file: std::fs::File) -> io::Result<AsyncFd<std::fs::File>> {
+pub fn watch_in_runtime(file: File) -> io::Result<AsyncFd<File>> {
     // SAFETY: a `File` owns one open descriptor for all its life, and no caller swaps the file.
     Ok(unsafe { AsyncFd::register(file) }?)
 }

@@ -17,6 +17,10 @@ fn executable(path: &Path) -> Option<Metadata> {
     path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
 }
 
+pub fn is_executable(path: &Path) -> bool {
+    executable(path).is_some()
+}
+
 fn own_id() -> Option<FileId> {
     executable(Path::new("/proc/self/exe")).map(|metadata| FileId::of(&metadata))
 }
@@ -39,7 +43,7 @@ pub fn find_shell(name: &Path) -> Option<PathBuf> {
 /// `tailcap` if `PATH` has it, or else this binary's full path, so that a hinted command runs.
 pub fn own_name() -> PathBuf {
     let name = PathBuf::from("tailcap");
-    if path_directories().iter().any(|directory| executable(&directory.join(&name)).is_some()) {
+    if path_directories().iter().any(|directory| is_executable(&directory.join(&name))) {
         return name;
     }
     std::env::current_exe().unwrap_or(name)

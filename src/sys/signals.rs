@@ -3,6 +3,9 @@
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::sys::signal::{SigSet, Signal};
 use signal_hook::iterator::backend::SignalDelivery;
@@ -66,6 +69,29 @@ pub fn leave_soon_when_told_to_stop() {
     for signal in STOPPING.into_iter().filter(|signal| !is_ignored(*signal)) {
         // SAFETY: `alarm` may be called in a signal handler.
         let _ = unsafe { signal_hook::low_level::register(signal as i32, || _ = libc::alarm(SECONDS)) };
+    }
+}
+
+/// Whether our caller ignored SIGPIPE, as systemd has services do.
+static WAS_PIPE_IGNORED: AtomicBool = AtomicBool::new(false);
+
+/// Makes a closed pipe an error, and not our end.
+pub fn ignore_closed_pipes() {
+    // SAFETY: ignoring runs none of our code.
+    let before = unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    WAS_PIPE_IGNORED.store(before == libc::SIG_IGN, Ordering::Relaxed);
+}
+
+/// The standard library resets SIGPIPE in every child, but under bash an ignored one stays ignored.
+pub fn inherit_ignored_pipe(command: &mut Command) {
+    if WAS_PIPE_IGNORED.load(Ordering::Relaxed) {
+        // SAFETY: the closure makes one system call and neither allocates nor locks.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+                Ok(())
+            })
+        };
     }
 }
 

@@ -2,16 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 use super::causes;
 use crate::output::{Accumulator, Context, Keep, Limits, Reply, Saved, Spill, notes};
 use crate::sys::spill::{SpillConfig, SpillFile};
 use crate::term::{Losses, Newline, Size, Transcript};
 
 /// How output is turned into a reply.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shaping {
     pub limits: Limits,
     pub spill: SpillConfig,
@@ -41,20 +38,25 @@ impl Shaping {
 }
 
 pub struct Capture {
-    shaping: Shaping,
+    spill: SpillConfig,
     transcript: Option<Transcript>,
     accumulator: Accumulator<SpillFile>,
     losses: Losses,
 }
 
 impl Capture {
-    pub fn new(shaping: Shaping, size: Size, newline: Newline) -> Self {
-        let transcript = (!shaping.raw).then(|| Transcript::new(size, newline));
-        Self { accumulator: new_accumulator(&shaping), shaping, transcript, losses: Losses::default() }
+    pub fn new(shaping: &Shaping, size: Size, newline: Newline) -> Self {
+        Self {
+            spill: shaping.spill.clone(),
+            transcript: (!shaping.raw).then(|| Transcript::new(size, newline)),
+            accumulator: new_accumulator(shaping),
+            losses: Losses::default(),
+        }
     }
 
-    pub fn shaping(&self) -> &Shaping {
-        &self.shaping
+    /// Where the output since the last [`Capture::restart`] spills to.
+    pub fn spill(&self) -> &SpillConfig {
+        &self.spill
     }
 
     /// `observe` sees the text as it becomes final.
@@ -151,11 +153,11 @@ impl Capture {
     }
 
     /// Forgets what has been replied, so that the next reply holds only what is new.
-    pub fn restart(&mut self, shaping: Shaping) {
+    pub fn restart(&mut self, shaping: &Shaping) {
         self.collect_losses();
         self.losses = Losses::default();
-        self.accumulator = new_accumulator(&shaping);
-        self.shaping = shaping;
+        self.accumulator = new_accumulator(shaping);
+        self.spill = shaping.spill.clone();
     }
 
     fn collect_losses(&mut self) {
@@ -174,7 +176,7 @@ impl Capture {
     pub fn replay(&mut self, mut see: impl FnMut(&[u8]) -> bool) {
         match self.accumulator.unspilled() {
             Some(text) => see(text),
-            None => self.accumulator.spill().replay(see),
+            None => self.accumulator.spill_now().replay(see),
         };
     }
 }

@@ -15,11 +15,11 @@ const MOST_LEAD_IN: usize = 10;
 pub fn find(accumulator: &mut Accumulator<SpillFile>, limits: &Limits) -> Vec<Pointer> {
     let (mut finder, deadline) =
         (CauseFinder::new(accumulator.hidden_on_failure(limits)), Instant::now() + SEARCH_TIME);
-    accumulator.spill().replay(|bytes| {
+    accumulator.spill_now().replay(|bytes| {
         finder.feed(bytes);
         !finder.is_satisfied() && Instant::now() < deadline
     });
-    with_lead_ins(finder.causes(), accumulator.spill(), limits)
+    with_lead_ins(finder.causes(), accumulator.spill_now(), limits)
 }
 
 /// The lines before an error may fill a third of a page, so that the page always reaches it.

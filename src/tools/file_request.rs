@@ -32,6 +32,8 @@ pub struct GrepRequest {
     #[serde(default)]
     pub literal: bool,
     #[serde(default)]
+    pub no_ignore: bool,
+    #[serde(default)]
     pub context: u64,
     /// The first match to show.
     pub offset: Option<u64>,
@@ -42,6 +44,8 @@ pub struct GrepRequest {
 pub struct FindRequest {
     pub pattern: String,
     pub path: Option<OsText>,
+    #[serde(default)]
+    pub no_ignore: bool,
     /// The first result to show.
     pub offset: Option<u64>,
     pub limit: Option<u64>,

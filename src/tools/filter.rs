@@ -19,7 +19,7 @@ pub fn filter(shaping: &Shaping, size: Size, timeout: Option<Duration>) -> Resul
     let (started, stdin) = (Instant::now(), io::stdin());
     let deadline = timeout.and_then(|timeout| started.checked_add(timeout));
     let mut signals = Signals::catch(STOPPING).map_err(Failure::cannot("catch signals"))?;
-    let mut capture = Capture::new(shaping.clone(), size, Newline::Bare);
+    let mut capture = Capture::new(shaping, size, Newline::Bare);
     let mut buffer = vec![0; READ_SIZE];
     widen_pipe(&stdin);
     // The descriptor is shared with our caller, so it stays blocking and is polled before each read.

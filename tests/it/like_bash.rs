@@ -47,6 +47,10 @@ fn extra_descriptors_unread_input_and_ignored_signals_pass_through() {
     world.bash("tailcap -c 'cat <&3 >&4' 3<<<state 4>out; cat out").is(0, "state\n");
     world.bash("printf 'a\\nb\\n' | { tailcap -c 'read x'; cat; }").is(0, "b\n");
     world.bash("trap '' HUP; tailcap -c 'kill -HUP $$; echo alive'").is(0, "alive\n");
+    for call in ["-c", "run -- bash -c"] {
+        let probe = format!("tailcap {call} 'yes 2>/dev/null | true; echo ${{PIPESTATUS[0]}}'");
+        world.bash(&format!("{probe}; trap '' PIPE; {probe}")).is(0, "141\n1\n");
+    }
 }
 
 #[test]

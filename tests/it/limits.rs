@@ -185,7 +185,8 @@ fn describe_names_the_limits_that_really_cut() {
     let world = World::new();
     world.configure("max_lines = 77\n[grep]\nlimit = 12\n[read]\nmax_bytes = '3KB'");
     let described = world.command(&["describe"]).env("CLAUDECODE", "1").ran();
-    for part in ["last 77 lines or 29000B", "77 lines or 3KB", "12 matches", "77 results", "29000B", "9500B"]
+    for part in
+        ["last 77 lines or 29000B", "77 lines or 3KB", "12 matching lines", "77 results", "29000B", "9500B"]
     {
         described.says(0, part);
     }

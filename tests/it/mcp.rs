@@ -197,9 +197,45 @@ fn with_a_socket_every_tool_runs_in_that_daemon_or_not_at_all() {
     assert_eq!(client.bash("cut -d' ' -f4 /proc/$PPID/stat"), format!("{}\n", daemon.id()));
     daemon.kill().unwrap();
     daemon.wait().unwrap();
-    let arguments =
-        json!({ "command": "true", "path": "/etc/passwd", "pattern": "x", "action": "start", "name": "s" });
-    for tool in ["bash", "read", "grep", "find", "session"] {
-        assert!(client.call(tool, arguments.clone(), true).contains("cannot reach the daemon"), "{tool}");
+    for (tool, arguments) in [
+        ("bash", json!({ "command": "true" })),
+        ("read", json!({ "path": "/etc/passwd" })),
+        ("grep", json!({ "pattern": "x" })),
+        ("find", json!({ "pattern": "x" })),
+        ("session", json!({ "action": "start", "name": "s" })),
+    ] {
+        assert!(client.call(tool, arguments, true).contains("cannot reach the daemon"), "{tool}");
     }
+}
+
+#[test]
+fn an_argument_that_would_be_ignored_is_refused() {
+    let world = World::new();
+    let mut client = Client::start(&world, "any", &[]);
+    let refusal = client.call("bash", json!({ "command": "touch ran", "workdir": "/" }), true);
+    assert!(refusal.contains("`workdir`") && refusal.contains("cwd"), "{refusal}");
+    client.session(json!({ "action": "start", "name": "s" }));
+    client.call(
+        "session",
+        json!({ "action": "exec", "name": "s", "command": "touch ran", "cwd": "/" }),
+        true,
+    );
+    assert!(!world.path("work/ran").exists());
+    let padded =
+        json!({ "command": "echo hi", "description": "Greet", "wait_for_previous": true, "env": null });
+    assert_eq!(client.call("bash", padded, false), "hi\n");
+}
+
+#[test]
+fn paths_may_start_at_the_home_and_hints_name_arguments() {
+    let world = World::new();
+    world.write("../home/.ignore", "secret\n");
+    world.write("../home/secret", "Needle\n");
+    let mut client = Client::start(&world, "any", &[]);
+    assert_eq!(client.call("read", json!({ "path": "~/secret" }), false), "Needle\n");
+    assert_eq!(client.call("bash", json!({ "command": "cat secret", "cwd": "~" }), false), "Needle\n");
+    let mut grep = json!({ "pattern": "needle", "path": "~", "ignore_case": true });
+    assert!(client.call("grep", grep.clone(), false).contains("Add noIgnore=true"));
+    grep["noIgnore"] = true.into();
+    assert!(client.call("grep", grep, false).contains("secret:1: Needle"));
 }

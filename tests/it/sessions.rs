@@ -322,3 +322,11 @@ fn a_flood_starves_no_other_session() {
     }
     world.session(&["stop", "flood"]).says(0, "Stopped");
 }
+
+#[test]
+fn an_idle_shell_is_not_said_to_want_an_answer() {
+    let world = World::with_session();
+    world.session(&["send", "s", "echo half"]).says(75, "Waiting for input");
+    world.session(&["send", "s", "--key", "C-c"]).says(0, "Nothing is running.");
+    world.session(&["send", "s", "--key", "Enter"]).says(0, "Nothing is running.");
+}

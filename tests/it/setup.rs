@@ -150,7 +150,7 @@ fn undo_leaves_a_value_that_the_user_has_changed_since() {
     let world = World::new();
     world.setup("pi --write").says(0, "Done");
     world.put(PI, r#"{"shellPath": "/bin/dash"}"#);
-    world.setup("pi --undo").says(0, "has been changed since");
+    world.setup("pi --undo").says(0, "has been changed or removed since");
     assert_eq!(world.value(PI, "/shellPath"), "/bin/dash");
 }
 
@@ -332,4 +332,33 @@ fn an_agents_own_probes_pass_untouched_and_a_models_lookalikes_are_capped() {
     for variables in [&[("AI_AGENT", "pi")][..], &[("OPENCODE", "1"), ("CLAUDECODE", "1")]] {
         assert!(is_capped(variables, "-c", "env") && is_capped(variables, "-c", probe));
     }
+}
+
+#[test]
+fn a_route_that_goes_around_the_socket_is_named() {
+    let world = World::new();
+    assert!(!world.setup("pi --via mcp --write").text.contains("both routes"));
+    world.setup("pi --socket /run/x.sock --write").says(0, "tailcap setup pi --undo --via mcp\n");
+    world
+        .tailcap(&["doctor"])
+        .says(0, "To try where its commands run: tailcap doctor --socket=/run/x.sock\n");
+    world.setup("pi --undo --via mcp").says(0, "Done.");
+    assert!(!world.setup("pi --socket /run/x.sock").text.contains("both routes"));
+}
+
+#[test]
+fn a_route_that_could_never_work_is_not_recorded() {
+    let world = World::new();
+    world.setup("pi --sandbox a/b --write").fails(125, "bad value `a/b` for --sandbox");
+    assert!(!world.home(PI).exists());
+    world.setup("pi --env FOO --write").says(0, "Done.");
+    assert!(!world.setup("pi").text.contains("This drops"));
+}
+
+#[test]
+fn a_record_from_a_later_version_is_left_alone() {
+    let (world, later) = (World::new(), r#"{"version":2,"records":[{"other":"form"}]}"#);
+    world.put(".local/state/tailcap/setup.json", later);
+    world.setup("pi --write").fails(125, "has version 2");
+    assert_eq!(world.text(".local/state/tailcap/setup.json"), later);
 }

@@ -84,3 +84,24 @@ fn the_quota_takes_the_oldest_but_never_the_file_just_named() {
     let last = spill("1");
     wait_until("all others to go", || world.spill_files() == [Path::new(&last)]);
 }
+
+#[test]
+fn clean_reports_every_directory_in_one_object() {
+    let world = World::new();
+    world.c("seq 5000");
+    world.configure("[session]\nspill_dir = '/no/such/directory'");
+    let report = world.tailcap(&["clean", "--all", "--json"]).json();
+    let removed: Vec<_> =
+        report["directories"].as_array().unwrap().iter().map(|one| &one["removed_files"]).collect();
+    assert_eq!(removed, [1, 0]);
+}
+
+#[test]
+fn a_directory_may_start_at_the_home_wherever_it_is_named() {
+    let world = World::new();
+    let by_flag = world.tailcap(&["--spill-dir=~", "-c", "seq 5000"]);
+    let by_variable = world.command(&["-c", "seq 5000"]).env("TAILCAP_SPILL_DIR", "~/").ran();
+    for ran in [by_flag, by_variable] {
+        ran.says(0, &format!("Full output: {}/pi-output-", world.path("home").display()));
+    }
+}

@@ -36,7 +36,7 @@ def clean(rig: Rig) -> None:
     result = rig.call("clean", "--all", "--json")
     rig.must(result)
     rig.tally.count("runs of clean")
-    swept = json.loads(result.stdout)
+    [swept] = json.loads(result.stdout)["directories"]
     rig.tally.count("files that clean removed", swept["removed_files"])
     rig.tally.count("files that clean spared", swept["kept_files"])
 

@@ -94,7 +94,7 @@ impl Session {
             return self.exec(command, request).await;
         }
         if self.capture.is_empty() {
-            self.capture.restart(roomy(request.shaping()));
+            self.capture.restart(&roomy(request.shaping()));
         }
         let Op::Send { text, keys, .. } = &request.op else { return Ok(()) };
         self.check_alive(request)?;

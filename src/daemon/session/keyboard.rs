@@ -35,6 +35,10 @@ impl Keyboard {
         self.unwritten.is_empty()
     }
 
+    pub fn has_open_line(&self) -> bool {
+        self.open_line > 0
+    }
+
     /// Queues keys, or refuses them all if any would be lost.
     pub fn queue(&mut self, keys: Vec<Bytes>, by_line: bool) -> Result<(), Failure> {
         if self.unwritten.iter().chain(&keys).map(Bytes::len).sum::<usize>() > MOST_QUEUED {

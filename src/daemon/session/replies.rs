@@ -14,8 +14,9 @@ use crate::session::{Event, Goal, Phase, Standing, Verdict};
 use crate::sys::{signals, sweep};
 use crate::tools::capture::{Capture, Shaping};
 
-/// Searching more than this for errors is done off the thread that serves every session.
-const SEARCHED_IN_PLACE: u64 = 1 << 20;
+/// A reply may read its file again, for errors or for a wider limit. With more output than this,
+/// it is made off the thread that serves every session.
+const REPLIED_IN_PLACE: u64 = 1 << 20;
 
 pub(super) struct Waiter {
     pub goal: Goal,
@@ -62,6 +63,12 @@ impl Session {
                     Some(is_on_screen || pattern.is_found(&self.unread, &self.capture.pending()));
             }
             match self.machine.judge(&waiter.goal, now) {
+                // A shell at an empty prompt reads the terminal, but has nothing to answer or interrupt.
+                Verdict::Reply(Standing::WaitingForInput { .. })
+                    if self.machine.phase() == Phase::Prompt && !self.terminal.has_open_line() =>
+                {
+                    return Ok(Standing::Idle(self.machine.last_end()));
+                }
                 Verdict::Reply(standing) => return Ok(standing),
                 Verdict::AskAgainAt(later) => return Err(later),
                 Verdict::Look => {
@@ -123,7 +130,7 @@ impl Session {
             return false;
         }
         self.sweep_after(made);
-        self.capture.restart(roomy(shaping.clone()));
+        self.capture.restart(&roomy(shaping.clone()));
         self.unread.clear();
         self.notes.clear();
         self.pressure = self.daemon.policy.pressure();
@@ -131,7 +138,7 @@ impl Session {
     }
 
     async fn make_reply(&mut self, shaping: &Shaping, context: Context) -> Reply {
-        if context.outcome.exit_code.unwrap_or(0) == 0 || self.capture.totals().1 <= SEARCHED_IN_PLACE {
+        if self.capture.totals().1 <= REPLIED_IN_PLACE {
             return self.capture.reply(shaping, context);
         }
         let stand_in = new_capture(shaping.clone(), self.size);
@@ -157,7 +164,7 @@ impl Session {
 
     pub(super) fn sweep_after(&self, made: Option<PathBuf>) {
         if let Some(made) = made {
-            let spill = self.capture.shaping().spill.clone();
+            let spill = self.capture.spill().clone();
             // Where no thread can be had, the next spill tries again.
             let _ = std::thread::Builder::new().spawn(move || sweep::sweep(&spill, Some(&made), None));
         }

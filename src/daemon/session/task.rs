@@ -316,5 +316,5 @@ pub(super) fn roomy(mut shaping: Shaping) -> Shaping {
 }
 
 pub(super) fn new_capture(shaping: Shaping, size: Size) -> Capture {
-    Capture::new(roomy(shaping), size, Newline::Translated)
+    Capture::new(&roomy(shaping), size, Newline::Translated)
 }

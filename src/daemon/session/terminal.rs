@@ -207,6 +207,11 @@ impl Terminal {
         }
     }
 
+    /// Whether a line has been typed and not entered.
+    pub fn has_open_line(&self) -> bool {
+        self.keyboard.has_open_line()
+    }
+
     pub fn has_keeper(&self) -> bool {
         self.has_keeper
     }

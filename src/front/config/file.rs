@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::keys::{Key, SETTINGS, Setting, Tool, suggestion};
+use super::keys::{SETTINGS, Setting, Tool, suggestion};
 use super::{Entry, Origin, values};
 use crate::front::directories;
 use crate::front::hosts::{Caps, Host, canonical_name};
@@ -78,12 +78,7 @@ fn entry(tool: Option<Tool>, name: &str, value: &Value, path: &Path) -> Result<E
         format!("unknown key `{key}`{}", suggestion(name, SETTINGS.iter().map(Setting::config_key)))
     })?;
     let text = as_text(value).ok_or_else(|| format!("`{key}` takes one number, string or boolean"))?;
-    let is_path = matches!(setting.key, Key::Shell | Key::SpillDir | Key::Socket);
-    let value = match text.strip_prefix("~/").filter(|_| is_path).zip(directories::home()) {
-        Some((rest, home)) => home.join(rest).into(),
-        None => text.into(),
-    };
-    Ok(Entry { setting, tool, value, origin: Origin::File { path: path.to_owned(), key } })
+    Ok(Entry { setting, tool, value: text.into(), origin: Origin::File { path: path.to_owned(), key } })
 }
 
 fn as_text(value: &Value) -> Option<String> {

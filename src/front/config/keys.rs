@@ -97,7 +97,7 @@ use group::{COMMAND, COUNT, JSON, LIMITS, OUTPUT, ROUTE, SPILL, TERMINAL};
 pub static SETTINGS: [Setting; 22] = [
     valued(Key::MaxLines, "max-lines", "N", LIMITS, "Most lines of output shown [default: 2000]"),
     valued(Key::MaxBytes, "max-bytes", "SIZE", LIMITS, "Most bytes of output shown [default: 50KB]"),
-    valued(Key::Limit, "limit", "N", COUNT, "Most lines read, matches [default: 100] or results [default: 1000]"),
+    valued(Key::Limit, "limit", "N", COUNT, "Most lines for read, matches for grep (100) or results for find (1000)"),
     valued(Key::Keep, "keep", "tail|head|both", OUTPUT, "Which part of the output is shown [default: tail]"),
     valued(Key::Host, "host", "NAME|none", LIMITS, "The agent whose cap the whole reply must fit [default: detected]"),
     valued(Key::ReplyMaxBytes, "reply-max-bytes", "SIZE", LIMITS, "Cap on the whole reply, notes included [default: the host's]"),

@@ -14,6 +14,7 @@ pub use keys::{Key, Tool};
 pub use settings::{Route, Settings};
 
 use self::keys::{Setting, suggestion};
+use super::directories;
 use super::hosts::{self, Caps, Host};
 use crate::output::{Hints, Limits, quote, shorten};
 use crate::tools::Failure;
@@ -181,7 +182,9 @@ impl Config {
             |entry: &&Entry| matches!(entry.origin, Origin::Flag(_)) && CARRIED.contains(&entry.setting.key);
         let spell = |Entry { setting, value, .. }: &Entry| {
             // The hint may be followed from another directory.
-            let path = (setting.key == Key::Socket).then(|| std::path::absolute(value).ok()).flatten();
+            let path = (setting.key == Key::Socket)
+                .then(|| std::path::absolute(directories::expand_home(value.as_ref())).ok())
+                .flatten();
             format!(" --{}={}", setting.flag, path.map_or_else(|| quote(value), quote))
         };
         self.entries.iter().filter(is_carried).map(spell).collect()

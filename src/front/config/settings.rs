@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::keys::Key;
 use super::values;
 use crate::front::hosts::{Caps, Host, canonical_name};
+use crate::front::{directories, sandbox};
 use crate::output::{Limits, quote, size};
 use crate::sys::spill::nameable_directory;
 use crate::tools::capture::Shaping;
@@ -18,7 +19,7 @@ pub enum Route {
     #[default]
     Local,
     Socket(PathBuf),
-    Sandbox(String),
+    Sandbox(sandbox::Name),
 }
 
 impl Route {
@@ -27,7 +28,7 @@ impl Route {
         match self {
             Self::Local => String::new(),
             Self::Socket(path) => format!(" --socket={}", quote(path)),
-            Self::Sandbox(name) => format!(" --sandbox={}", quote(name)),
+            Self::Sandbox(name) => format!(" --sandbox={name}"),
         }
     }
 }
@@ -77,7 +78,11 @@ impl Settings {
 
     pub(super) fn set(&mut self, key: Key, value: &OsStr) -> Result<(), String> {
         let text = &*value.to_string_lossy();
-        let path = || Some(Path::new(value)).filter(|_| !value.is_empty()).ok_or("expected a path");
+        let path = || {
+            Some(directories::expand_home(Path::new(value)))
+                .filter(|_| !value.is_empty())
+                .ok_or("expected a path")
+        };
         let Shaping { limits, spill, raw, error_notes, .. } = &mut self.run.shaping;
         match key {
             Key::MaxLines => limits.max_lines = values::count(text)?,
@@ -89,21 +94,20 @@ impl Settings {
             Key::ReplyMaxLines => self.reply_caps.max_lines = Some(values::reply_lines(text)?),
             Key::Timeout => self.run.timeout = values::timeout(text)?,
             Key::Pipe => self.run.pipe = values::boolean(text)?,
-            Key::Shell => self.shell = path()?.to_owned(),
+            Key::Shell => self.shell = path()?,
             Key::Size => self.run.size = text.parse()?,
             Key::Raw => *raw = values::boolean(text)?,
             Key::Json => self.json = values::boolean(text)?,
             Key::ErrorNotes => *error_notes = values::boolean(text)?,
             Key::Stats => self.stats = values::boolean(text)?,
-            Key::SpillDir => spill.dir = nameable_directory(path()?)?,
+            Key::SpillDir => spill.dir = nameable_directory(&path()?)?,
             Key::SpillMax => spill.max_bytes = size::parse(text)?,
             Key::SpillQuota => spill.quota_bytes = size::parse(text)?,
             Key::SpillExpiry => spill.expiry_secs = values::duration(text)?.as_secs(),
             Key::Socket => {
                 self.route = Route::Socket(std::path::absolute(path()?).map_err(|error| error.to_string())?);
             }
-            Key::Sandbox if text.is_empty() => return Err("expected a sandbox's name".to_owned()),
-            Key::Sandbox => self.route = Route::Sandbox(text.to_owned()),
+            Key::Sandbox => self.route = Route::Sandbox(text.parse()?),
             Key::Env => self.env.extend(values::variable_names(text)?),
         }
         Ok(())

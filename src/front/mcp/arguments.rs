@@ -3,21 +3,44 @@
 
 use serde_json::{Map, Value};
 
+use crate::output::shorten;
 use crate::tools::Failure;
 
 /// Linux passes no longer argument to a program.
 const LONGEST_TEXT: usize = 128 * 1024;
 
-pub struct Arguments(pub Map<String, Value>);
+/// Hosts add these, or models do from habit, and they ask nothing of us.
+const HARMLESS: [&str; 3] = ["description", "justification", "wait_for_previous"];
+
+pub struct Arguments(Map<String, Value>);
 
 impl Arguments {
+    /// Refuses an argument that is not `known`: to ignore a `workdir` would run a command in the wrong
+    /// place. `ignore_case` is taken for `ignoreCase`.
+    pub fn new(given: Map<String, Value>, known: &[&str]) -> Result<Self, Failure> {
+        let mut taken = Map::new();
+        for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+            match known.iter().find(|known| known.eq_ignore_ascii_case(&name.replace('_', ""))) {
+                Some(known) => drop(taken.insert((*known).to_owned(), value)),
+                None if HARMLESS.contains(&name.as_str()) || name.starts_with('_') => {}
+                None => {
+                    let (name, known) = (shorten(&name, 60), known.join(", "));
+                    return Err(Failure::own(format!(
+                        "unknown argument `{name}`, so nothing was done; there are {known}"
+                    )));
+                }
+            }
+        }
+        Ok(Self(taken))
+    }
+
     fn get<'a, T>(
         &'a self,
         name: &str,
         expected: &str,
         read: impl FnOnce(&'a Value) -> Option<T>,
     ) -> Result<Option<T>, Failure> {
-        let value = self.0.get(name).filter(|value| !value.is_null());
+        let value = self.0.get(name);
         value
             .map(|value| read(value).ok_or_else(|| Failure::own(format!("`{name}` must be {expected}"))))
             .transpose()

@@ -13,9 +13,11 @@ use crate::daemon::wire::AsyncWire;
 use crate::daemon::worker;
 use crate::front::config::{Route, Settings, Tool};
 use crate::front::connect::{self, lost};
+use crate::front::directories;
 use crate::front::sessions::{answer_without_daemon, start_op};
-use crate::output::{Context, Limits, Reply};
+use crate::output::{Context, Reply};
 use crate::tools::Failure;
+use crate::tools::capture::Shaping;
 use crate::tools::file_request::{FindRequest, GrepRequest, ReadRequest};
 use crate::tools::os_text::OsText;
 
@@ -35,14 +37,14 @@ impl Calls {
         arguments: &Arguments,
         settings: &Settings,
     ) -> Result<Reply, Failure> {
-        let path = || arguments.filled("path").map(|path| path.map(OsText::of));
+        let path = || Ok::<_, Failure>(optional_path("path", arguments, settings)?.map(OsText::of));
         let offset = || arguments.whole("offset", 1);
         let limit = || arguments.whole("limit", 1).map(|limit| limit.or(settings.limit));
         let op = match tool {
             Tool::Bash | Tool::Filter => return self.bash(arguments, settings).await,
             Tool::Session => return self.session(arguments, settings).await,
             Tool::Read => Op::Read(ReadRequest {
-                path: OsText::of(arguments.required("path")?),
+                path: OsText::of(path_of(arguments.required("path")?, settings)),
                 offset: offset()?,
                 limit: limit()?,
                 column: arguments.whole("column", 1)?,
@@ -51,8 +53,9 @@ impl Calls {
                 pattern: arguments.required("pattern")?.to_owned(),
                 path: path()?,
                 globs: arguments.filled("glob")?.map(str::to_owned).into_iter().collect(),
-                ignore_case: arguments.flag("ignoreCase")? || arguments.flag("ignore_case")?,
+                ignore_case: arguments.flag("ignoreCase")?,
                 literal: arguments.flag("literal")?,
+                no_ignore: arguments.flag("noIgnore")?,
                 context: arguments.whole("context", 0)?.unwrap_or(0),
                 offset: offset()?,
                 limit: limit()?,
@@ -60,6 +63,7 @@ impl Calls {
             Tool::Find => Op::Find(FindRequest {
                 pattern: arguments.required("pattern")?.to_owned(),
                 path: path()?,
+                no_ignore: arguments.flag("noIgnore")?,
                 offset: offset()?,
                 limit: limit()?,
             }),
@@ -73,9 +77,9 @@ impl Calls {
         let run = Run { command, timeout: arguments.seconds("timeout")?, tied: true, ..Run::default() };
         let place = self.jobs.take_place()?;
         let op = Op::Run(connect::with_options(run, settings));
-        let wire = open(op, arguments.filled("cwd")?.map(Path::new), settings).await?;
+        let wire = open(op, optional_path("cwd", arguments, settings)?.as_deref(), settings).await?;
         let wire = wire.ok_or_else(|| lost(std::io::ErrorKind::NotFound.into()))?;
-        self.jobs.adopt(wire, place, settings.limits().clone(), self.reply_after).await
+        self.jobs.adopt(wire, place, settings.shaping().clone(), self.reply_after).await
     }
 
     async fn session(&self, arguments: &Arguments, settings: &Settings) -> Result<Reply, Failure> {
@@ -100,6 +104,11 @@ impl Calls {
         let wait = Some(asked.unwrap_or(DEFAULT_WAIT).min(self.reply_after).as_secs_f64());
         let op = match action {
             "start" => return start(name, arguments, settings).await,
+            "exec" if arguments.filled("cwd")?.is_some() => {
+                return Err(Failure::own(
+                    "only start takes `cwd`, so nothing was run; leave it out, and `cd` in the command",
+                ));
+            }
             "exec" => Op::Exec { name, command: OsText::of(arguments.required("command")?), wait, until },
             "send" => Op::Send {
                 name,
@@ -128,6 +137,15 @@ impl Calls {
     }
 }
 
+/// No shell has expanded `~`. A sandbox has a home of its own, so there it stays as it is.
+fn path_of(text: &str, settings: &Settings) -> PathBuf {
+    if settings.route == Route::Local { directories::expand_home(Path::new(text)) } else { text.into() }
+}
+
+fn optional_path(name: &str, arguments: &Arguments, settings: &Settings) -> Result<Option<PathBuf>, Failure> {
+    Ok(arguments.filled(name)?.map(|text| path_of(text, settings)))
+}
+
 async fn start(name: String, arguments: &Arguments, settings: &Settings) -> Result<Reply, Failure> {
     let mut settings = settings.clone();
     if let Some(size) = arguments.filled("size")? {
@@ -136,7 +154,7 @@ async fn start(name: String, arguments: &Arguments, settings: &Settings) -> Resu
     let in_shell =
         |command| vec![OsText::of(&settings.shell), OsText::of("-c"), OsText::of("--"), OsText::of(command)];
     let op = start_op(name, arguments.filled("command")?.map(in_shell), true, &settings);
-    ask(op, arguments.filled("cwd")?.map(Path::new), &settings).await
+    ask(op, optional_path("cwd", arguments, &settings)?.as_deref(), &settings).await
 }
 
 /// Sends a request. `None` where there is no daemon, and so no session to ask about.
@@ -154,9 +172,9 @@ async fn open(op: Op, cwd: Option<&Path>, settings: &Settings) -> Result<Option<
 }
 
 /// Safe to cancel.
-pub async fn answer(wire: &mut AsyncWire, limits: &Limits) -> Result<Reply, Failure> {
+pub async fn answer(wire: &mut AsyncWire, shaping: &Shaping) -> Result<Reply, Failure> {
     loop {
-        if let Some(answer) = wire.receive::<Received>().await.map_err(lost)?.take_answer(limits) {
+        if let Some(answer) = wire.receive::<Received>().await.map_err(lost)?.take_answer(shaping) {
             return answer;
         }
     }
@@ -168,7 +186,7 @@ async fn ask(op: Op, cwd: Option<&Path>, settings: &Settings) -> Result<Reply, F
     let Some(mut wire) = open(op, cwd, settings).await? else {
         return answer_without_daemon(name.as_deref(), settings);
     };
-    let reply = tokio::time::timeout(patience, answer(&mut wire, settings.limits()))
+    let reply = tokio::time::timeout(patience, answer(&mut wire, settings.shaping()))
         .await
         .map_err(|late| lost(late.into()))??;
     let _ = wire.send(&FollowUp { received: true, ..FollowUp::default() }).await;

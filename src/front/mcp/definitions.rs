@@ -36,20 +36,24 @@ const READ: [Argument; 4] = [
     ("column", "integer", "Page through line `offset` from this byte, from 1"),
 ];
 
-const GREP: [Argument; 8] = [
+const NO_IGNORE: Argument = ("noIgnore", "boolean", "Include ignored files");
+
+const GREP: [Argument; 9] = [
     ("pattern", "string", "Regular expression"),
     ("path", "string", "File or directory"),
     ("glob", "string", "Only files that match, such as *.rs"),
     ("ignoreCase", "boolean", "Ignore case"),
     ("literal", "boolean", "Take the pattern as plain text"),
+    NO_IGNORE,
     ("context", "integer", "Lines before and after each match"),
     ("limit", "integer", "Most matches"),
     ("offset", "integer", "First match, from 1"),
 ];
 
-const FIND: [Argument; 4] = [
+const FIND: [Argument; 5] = [
     ("pattern", "string", "Glob; with a slash it is matched from the root"),
     ("path", "string", "Root directory"),
+    NO_IGNORE,
     ("limit", "integer", "Most results"),
     ("offset", "integer", "First result, from 1"),
 ];
@@ -67,29 +71,38 @@ const SESSION: [Argument; 10] = [
     ("cwd", "string", "start: working directory"),
 ];
 
+fn arguments_of(tool: Tool) -> &'static [Argument] {
+    match tool {
+        Tool::Bash | Tool::Filter => &BASH,
+        Tool::Read => &READ,
+        Tool::Grep => &GREP,
+        Tool::Find => &FIND,
+        Tool::Session => &SESSION,
+    }
+}
+
+pub fn argument_names(tool: Tool) -> Vec<&'static str> {
+    arguments_of(tool).iter().map(|(name, ..)| *name).collect()
+}
+
 pub fn of(tool: Tool, settings: &Settings, reply_after: Duration) -> Definition {
-    let (purpose, arguments): (String, &[Argument]) = match tool {
-        Tool::Bash | Tool::Filter => (
-            format!(
-                "Run a command in a fresh bash with no input. If it still runs after {}, you get its output so far \
-                 and a handle for the session tool. To see what was cut, read or grep the file that the footer names.",
-                seconds(reply_after)
-            ),
-            &BASH,
+    let arguments = arguments_of(tool);
+    let purpose = match tool {
+        Tool::Bash | Tool::Filter => format!(
+            "Run a command in a fresh bash with no input. If it still runs after {}, you get its output so far \
+             and a handle for the session tool. To see what was cut, read or grep the file that the footer names.",
+            seconds(reply_after)
         ),
-        Tool::Read => ("Read a text file.".to_owned(), &READ),
-        Tool::Grep => ("Search files, hidden ones too, but not ignored ones.".to_owned(), &GREP),
-        Tool::Find => ("List the files that match a glob, but not ignored ones.".to_owned(), &FIND),
-        Tool::Session => (
-            format!(
-                "A terminal that lasts between calls, for a shell that keeps its directory and variables, a REPL, a \
-                 server or a full-screen program. start one, exec commands, send answers to prompts, see its screen, \
-                 and stop it. exec, send and wait return the new output when the command ends or wants input, or \
-                 else after `wait` ({}, at most {}) while it runs on.",
-                seconds(DEFAULT_WAIT.min(reply_after)),
-                seconds(reply_after)
-            ),
-            &SESSION,
+        Tool::Read => "Read a text file.".to_owned(),
+        Tool::Grep => "Search files, hidden ones too, but not ignored ones.".to_owned(),
+        Tool::Find => "List the files that match a glob, but not ignored ones.".to_owned(),
+        Tool::Session => format!(
+            "A terminal that lasts between calls, for a shell that keeps its directory and variables, a REPL, a \
+             server or a full-screen program. start one, exec commands, send answers to prompts, see its screen, \
+             and stop it. exec, send and wait return the new output when the command ends or wants input, or \
+             else after `wait` ({}, at most {}) while it runs on.",
+            seconds(DEFAULT_WAIT.min(reply_after)),
+            seconds(reply_after)
         ),
     };
     let property = |&(name, kind, description): &Argument| {

@@ -18,9 +18,10 @@ use crate::daemon::protocol::FollowUp;
 use crate::daemon::wire::{AsyncWire, encode};
 use crate::front::connect::lost;
 use crate::output::session_notes::{self, SessionNotes};
-use crate::output::{Context, Limits, Reply};
+use crate::output::{Context, Reply};
 use crate::sys::signals;
 use crate::tools::Failure;
+use crate::tools::capture::Shaping;
 
 /// Calls at a time, handles and commands with background processes included.
 const MAX_PLACES: usize = 128;
@@ -30,7 +31,7 @@ const HANDLE_PREFIX: &str = "job-";
 pub struct Job {
     name: String,
     started: Instant,
-    limits: Limits,
+    shaping: Shaping,
     wire: tokio::sync::Mutex<AsyncWire>,
     /// The same connection, for speaking while another call waits on it.
     control: UnixStream,
@@ -88,8 +89,9 @@ impl Jobs {
     /// `None` for a name that is not of a handle's form, and so may be a session's.
     pub fn named(&self, name: &str) -> Result<Option<Arc<Job>>, Failure> {
         let is_handle = name.strip_prefix(HANDLE_PREFIX).is_some_and(|number| number.parse::<u64>().is_ok());
-        let gone =
-            || Failure::own(format!("no bash call is running as {name}, and such names are kept for them"));
+        let gone = || {
+            Failure::own(format!("no bash call is running as {name}, and a session cannot have such a name"))
+        };
         is_handle.then(|| self.handles().get(name).cloned().ok_or_else(gone)).transpose()
     }
 
@@ -105,13 +107,13 @@ impl Jobs {
         &self,
         wire: AsyncWire,
         place: OwnedSemaphorePermit,
-        limits: Limits,
+        shaping: Shaping,
         wait: Duration,
     ) -> Result<Reply, Failure> {
         let name = format!("{HANDLE_PREFIX}{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
         let control =
             wire.stream.as_fd().try_clone_to_owned().map_err(Failure::cannot("follow the command"))?.into();
-        let job = Job { name, started: Instant::now(), limits, wire: wire.into(), control, _place: place };
+        let job = Job { name, started: Instant::now(), shaping, wire: wire.into(), control, _place: place };
         self.follow(Arc::new(job), wait).await
     }
 
@@ -147,16 +149,16 @@ impl Jobs {
         let deadline = tokio::time::Instant::now() + wait;
         let Ok(mut wire) = job.wire.try_lock() else {
             let notes = vec![session_notes::JOB_TAKEN.to_owned()];
-            return Ok(Reply::notice(&job.limits, &Context { notes, ..Context::default() }));
+            return Ok(Reply::notice(&job.shaping.limits, &Context { notes, ..Context::default() }));
         };
         let mut cancellation = Cancellation(Some((self, &job)));
-        let reply = match tokio::time::timeout_at(deadline, answer(&mut wire, &job.limits)).await {
+        let reply = match tokio::time::timeout_at(deadline, answer(&mut wire, &job.shaping)).await {
             Ok(reply) => reply?,
             Err(_) => {
-                let note = SessionNotes { name: &job.name, hints: &job.limits.hints }
+                let note = SessionNotes { name: &job.name, hints: &job.shaping.limits.hints }
                     .job_running(job.started.elapsed());
                 job.say(&FollowUp { report: Some(note), ..FollowUp::default() });
-                timeout(DAEMON_PATIENCE, answer(&mut wire, &job.limits))
+                timeout(DAEMON_PATIENCE, answer(&mut wire, &job.shaping))
                     .await
                     .map_err(|late| lost(late.into()))??
             }

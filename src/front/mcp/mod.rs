@@ -128,13 +128,16 @@ impl ServerHandler for Server {
                 None,
             ));
         };
-        let (settings, arguments) =
-            (self.settings(tool, &context), arguments::Arguments(request.arguments.unwrap_or_default()));
+        let settings = self.settings(tool, &context);
+        let call = async {
+            let (given, known) = (request.arguments.unwrap_or_default(), definitions::argument_names(tool));
+            self.calls.call(tool, &arguments::Arguments::new(given, &known)?, &settings).await
+        };
         // Dropping a call closes its connection, and that ends its command.
         let answer = tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(Failure::own("the call was cancelled")),
-            answer = self.calls.call(tool, &arguments, &settings) => answer,
+            answer = call => answer,
             never = report_progress(&context) => match never {},
         };
         let (text, is_error) = match answer {

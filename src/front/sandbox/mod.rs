@@ -13,7 +13,7 @@ use serde_json::json;
 
 use self::inspection::Promises;
 use self::manager::Manager;
-use self::places::Name;
+pub use self::places::Name;
 use self::plan::{Plan, Request};
 use super::config::keys::{group::JSON, suggestion};
 use super::config::{Flags, Tool};
@@ -65,14 +65,13 @@ pub fn run(arguments: Arguments, leading: Flags) -> Result<u8, Failure> {
 }
 
 /// The socket of the user's sandbox of this name, or else of the system's.
-pub fn socket_of(name: &str) -> Result<PathBuf, Failure> {
-    let name: Name = name.parse().map_err(|problem| Failure::own(format!("bad sandbox name: {problem}")))?;
+pub fn socket_of(name: &Name) -> Result<PathBuf, Failure> {
     if name.running_plan().is_some() {
         return Ok(name.user_socket());
     }
     Some(name.system_socket()).filter(|socket| socket.exists()).ok_or_else(|| {
         let start = format!("{} sandbox start {name} --workspace DIR", quote(own_name()));
-        Failure::own(format!("{} Nothing was run. To start it: {start}", no_such(&name)))
+        Failure::own(format!("{} Nothing was run. To start it: {start}", no_such(name)))
     })
 }
 

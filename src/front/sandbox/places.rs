@@ -5,12 +5,13 @@ use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::unistd::{AccessFlags, User, access, geteuid};
 
 use super::plan::Plan;
 use crate::front::directories;
+use crate::sys;
 use crate::tools::Failure;
 
 /// As in `tailcap-sandbox@.socket`.
@@ -126,8 +127,7 @@ pub fn all_storage() -> Option<PathBuf> {
 
 /// Where the user manager listens, even for a caller whose environment was cleared.
 pub fn user_runtime() -> PathBuf {
-    let named = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| path.is_absolute());
-    named.unwrap_or_else(|| format!("/run/user/{}", geteuid()).into())
+    directories::from_variable("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{}", geteuid()).into())
 }
 
 fn user_sockets() -> PathBuf {
@@ -138,15 +138,11 @@ fn user_sockets() -> PathBuf {
 pub fn lock() -> Result<File, Failure> {
     let directory = File::open(make_private(&user_sockets())?)
         .map_err(Failure::cannot("open the sandboxes' directory"))?;
-    let deadline = Instant::now() + LOCK_PATIENCE;
-    loop {
-        match directory.try_lock() {
-            Ok(()) => return Ok(directory),
-            Err(TryLockError::Error(error)) => return Err(Failure::cannot("lock the sandboxes")(error)),
-            Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
-                return Err(Failure::own("another `sandbox start` or `stop` has not finished; end it first"));
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
+    match sys::lock_within(&directory, LOCK_PATIENCE) {
+        Ok(()) => Ok(directory),
+        Err(TryLockError::Error(error)) => Err(Failure::cannot("lock the sandboxes")(error)),
+        Err(TryLockError::WouldBlock) => {
+            Err(Failure::own("another `sandbox start` or `stop` has not finished; end it first"))
         }
     }
 }

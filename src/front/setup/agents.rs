@@ -46,11 +46,7 @@ impl Way {
 }
 
 fn from_variable(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(std::env::var_os(name)?);
-    match path.strip_prefix("~") {
-        Ok(rest) => Some(directories::home()?.join(rest)),
-        Err(_) => std::path::absolute(path).ok(),
-    }
+    std::path::absolute(directories::expand_home(std::env::var_os(name)?.as_ref())).ok()
 }
 
 fn opencode_files() -> Option<Vec<PathBuf>> {

@@ -39,6 +39,7 @@ pub fn install(agent: Agent, way: Option<Way>, settings: &Settings, write: bool)
             &format!("This drops{}: commands will run where the agent does.\n", old.route_flags),
         );
     }
+    cautions.insert_str(0, &other_routes(&plan.record, &records));
     if shown.is_empty() {
         let file = quote(&plan.edit.path);
         return Ok(format!(
@@ -55,6 +56,24 @@ pub fn install(agent: Agent, way: Option<Way>, settings: &Settings, write: bool)
     Ok(format!("This gives {name} tailcap as {role}:\n\n{shown}\n{cautions}{outcome}"))
 }
 
+/// A caution for each other way by which the agent's commands would get around the route of `new`.
+fn other_routes(new: &Record, records: &[Record]) -> String {
+    let goes_around = |old: &&Record| {
+        (old.agent == new.agent && old.way != new.way)
+            && (old.route_flags.is_empty() != new.route_flags.is_empty())
+            && old.program_in_force().is_some()
+    };
+    let caution = |old: &Record| {
+        let local = if old.route_flags.is_empty() { old.way } else { new.way }.name();
+        let (name, own_name) = (new.agent.name(), super::own_name());
+        format!(
+            "{name} has tailcap by both routes, and commands via {local} run where the agent does. \
+             To take that one back: {own_name} setup {name} --undo --via {local}\n"
+        )
+    };
+    records.iter().filter(goes_around).map(caution).collect()
+}
+
 fn cautions(agent: Agent, way: Way, route: &Route) -> String {
     let mut lines = Vec::new();
     if way == Way::Mcp {
@@ -65,7 +84,7 @@ fn cautions(agent: Agent, way: Way, route: &Route) -> String {
     let place = match route {
         Route::Local => None,
         Route::Socket(path) => Some(format!("the daemon at {}", quote(path))),
-        Route::Sandbox(name) => Some(format!("the sandbox {}", quote(name))),
+        Route::Sandbox(name) => Some(format!("the sandbox {name}")),
     };
     if let Some(place) = place {
         let tools = if way == Way::Mcp { "shell, read, write, edit" } else { "read, write, edit" };
@@ -80,9 +99,9 @@ fn cautions(agent: Agent, way: Way, route: &Route) -> String {
 fn mcp_arguments(settings: &Settings) -> Vec<PathBuf> {
     let mut arguments = vec!["mcp".into()];
     match &settings.route {
-        Route::Local => {}
+        Route::Local => return arguments,
         Route::Socket(path) => arguments.extend(["--socket".into(), path.clone()]),
-        Route::Sandbox(name) => arguments.extend(["--sandbox".into(), name.into()]),
+        Route::Sandbox(name) => arguments.extend(["--sandbox".into(), name.to_string().into()]),
     }
     if !settings.env.is_empty() {
         arguments.extend(["--env".into(), settings.env.join(",").into()]);
@@ -91,7 +110,11 @@ fn mcp_arguments(settings: &Settings) -> Vec<PathBuf> {
 }
 
 fn route_flags(settings: &Settings) -> String {
-    let sent = settings.env.iter().map(|name| format!(" --env={}", quote(name)));
+    let sent = settings
+        .env
+        .iter()
+        .filter(|_| settings.route != Route::Local)
+        .map(|name| format!(" --env={}", quote(name)));
     settings.route.as_flag() + &sent.collect::<String>()
 }
 

@@ -48,11 +48,11 @@ impl Launcher {
             }
             Route::Local => Kind::Link(binary.to_owned()),
             Route::Socket(path) => script(binary, "TAILCAP_SOCKET", path, &settings.env),
-            Route::Sandbox(name) => script(binary, "TAILCAP_SANDBOX", Path::new(name), &settings.env),
+            Route::Sandbox(name) => {
+                script(binary, "TAILCAP_SANDBOX", Path::new(&name.to_string()), &settings.env)
+            }
         };
-        let data = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-        let data =
-            data.or_else(|| Some(directories::home()?.join(".local/share"))).ok_or_else(super::no_home)?;
+        let data = directories::data().ok_or_else(super::no_home)?;
         Ok(Self { path: data.join("tailcap").join(agent.name()).join(SHELL_NAME), kind })
     }
 

@@ -60,6 +60,8 @@ pub fn run(arguments: Arguments, leading: Flags) -> Result<u8, Failure> {
 /// An agent whose settings still hold a change of ours.
 pub struct Installed {
     pub description: String,
+    /// The command that tries its sandbox or socket, if it has one.
+    pub check_of_route: Option<String>,
     /// What the agent starts, and the binary behind that.
     pub programs: [PathBuf; 2],
     /// The command that sets it up again.
@@ -68,12 +70,12 @@ pub struct Installed {
 
 pub fn installed() -> Result<Vec<Installed>, Failure> {
     let in_force = |record: records::Record| {
-        let (_, document) = edit::Edit::open(&record.file, record.agent.format()).ok()?;
-        let program = record.change.program().filter(|_| record.change.is_in_force(&document))?;
+        let program = record.program_in_force()?;
         let (agent, way, flags) = (record.agent.name(), record.way.name(), record.route_flags);
         Some(Installed {
             description: format!("{agent} via {way}{flags}, in {}", quote(&record.file)),
-            programs: [program.into(), record.binary],
+            check_of_route: (!flags.is_empty()).then(|| format!("{} doctor{flags}", own_name())),
+            programs: [program, record.binary],
             command: format!("{} setup {agent} --via {way}{flags} --write", own_name()),
         })
     };

@@ -49,7 +49,7 @@ fn take_back(record: &Record) -> Result<String, Failure> {
     let (mut edit, document) = Edit::open(file, record.agent.format())?;
     if !change.is_in_force(&document) {
         return Ok(format!(
-            "`{}` in {} has been changed since, and is left so.\n",
+            "`{}` in {} has been changed or removed since, and is left so.\n",
             change.name(),
             quote(file)
         ));

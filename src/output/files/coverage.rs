@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::listing::printed;
-use crate::output::{notes, shorten, size};
+use crate::output::{Hints, notes, shorten, size};
 
 /// Why a file, or a part of one, was not searched.
 #[derive(Clone, Debug)]
@@ -18,6 +18,27 @@ pub enum Gap {
     Special,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Doubt {
+    /// No path was given, so the caller may have meant to search a pipe.
+    MeantInput,
+    AnchoredGlob,
+    /// As in a basic regular expression.
+    EscapedBar,
+}
+
+impl Doubt {
+    fn note(self) -> &'static str {
+        match self {
+            Self::MeantInput => "With no path, the working directory is searched, never standard input.",
+            Self::AnchoredGlob => {
+                "A glob with a slash starts at the root. Put **/ before it to match at any depth."
+            }
+            Self::EscapedBar => r"Here \| is a plain bar. For alternatives, write a|b.",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Tally {
     gap: Gap,
@@ -29,10 +50,10 @@ struct Tally {
 pub struct Coverage {
     /// One for each kind of gap.
     tallies: Vec<Tally>,
-    /// Whether a directory was walked, so that ignore files applied.
-    pub is_tree: bool,
-    /// Whether a glob could only match from the root.
-    pub has_anchored_glob: bool,
+    /// Whether ignore files may have left something out.
+    pub obeys_ignore_files: bool,
+    /// Likely slips in the call, to be named if nothing is found.
+    pub doubts: Vec<Doubt>,
     pub stopped_after: Option<Duration>,
 }
 
@@ -63,6 +84,14 @@ impl Coverage {
                 Gap::Special => format!("Skipped {}.", some("special file")),
             }
         })
+    }
+
+    /// The notes for a search that found no `noun`.
+    pub(super) fn nothing_found(&self, noun: &str, hints: &Hints) -> Vec<String> {
+        let flag = hints.switch("--no-ignore", "noIgnore");
+        let ignored = self.obeys_ignore_files.then(|| format!(" Add {flag} to include ignored files."));
+        let doubts = self.doubts.iter().map(|doubt| doubt.note().to_owned());
+        [format!("No {noun}.{}", ignored.unwrap_or_default())].into_iter().chain(doubts).collect()
     }
 
     pub(super) fn stop_notice(&self) -> Option<String> {

@@ -135,10 +135,11 @@ impl Listing {
     pub fn complete(&self, mut draft: Draft, shown: usize, room: &Room, limits: &Limits) -> Draft {
         let cut = (shown < self.sizes.len()).then(|| self.cut(shown, room, limits));
         let stopped = self.coverage.stop_notice();
+        let is_whole = self.paging.offset == 1 && !self.is_full() && stopped.is_none();
         draft.extent = Extent {
             truncated: draft.extent.truncated || cut.is_some() || stopped.is_some(),
             limit: cut.as_ref().map(|(_, kind)| *kind).or(draft.extent.limit),
-            total_bytes: Some(self.kept.bytes as u64),
+            total_bytes: is_whole.then_some(self.kept.bytes as u64),
             ..draft.extent
         };
         // The most needed of these is the footer, which no cap drops.
@@ -149,20 +150,11 @@ impl Listing {
     }
 
     /// The notes for a search that ran to its end and found nothing.
-    pub fn nothing_found(&self) -> Vec<String> {
-        let Coverage { is_tree, has_anchored_glob, stopped_after, .. } = self.coverage;
-        if self.seen > 0 || stopped_after.is_some() {
+    pub fn nothing_found(&self, limits: &Limits) -> Vec<String> {
+        if self.seen > 0 || self.coverage.stopped_after.is_some() {
             return Vec::new();
         }
-        let unseen = if is_tree {
-            " Ignored files and .git are searched only if given as the path, and standard input never."
-        } else {
-            ""
-        };
-        let anchor = "A glob with a slash starts at the root. Put **/ before it to match at any depth.";
-        let mut notes = vec![format!("No {}.{unseen}", self.noun)];
-        notes.extend((is_tree && has_anchored_glob).then(|| anchor.to_owned()));
-        notes
+        self.coverage.nothing_found(self.noun, &limits.hints)
     }
 
     fn cut(&self, shown: usize, room: &Room, limits: &Limits) -> (String, LimitKind) {

@@ -240,7 +240,7 @@ impl Excerpt for Matches {
         }
         draft.notes.extend((replaced > 0).then(|| notes::replaced(replaced)));
         draft.notes.extend(self.guess_notes(shown));
-        draft.notes.extend(self.listing.nothing_found());
+        draft.notes.extend(self.listing.nothing_found(limits));
         self.listing.complete(draft, shown.len(), room, limits)
     }
 }

@@ -44,7 +44,7 @@ impl Names {
 impl Excerpt for Names {
     fn draft(&self, room: &Room, limits: &Limits) -> Draft {
         let shown = self.listing.fitting(room);
-        let notes = self.listing.nothing_found();
+        let notes = self.listing.nothing_found(limits);
         let draft = Draft { output: self.rows[..shown].concat(), notes, ..Draft::default() };
         self.listing.complete(draft, shown, room, limits)
     }

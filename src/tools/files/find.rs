@@ -7,30 +7,33 @@ use super::glob::Glob;
 use super::timed::{self, Progress};
 use super::walk::{self, Step};
 use super::{FIND_RESULTS, Failure, paging, past_the_last};
-use crate::output::files::{Gap, Names};
+use crate::output::files::{Doubt, Gap, Names};
 use crate::output::{Limits, Reply};
 use crate::tools::file_request::FindRequest;
 
 pub fn run(request: &FindRequest, limits: &Limits, time_limit: Duration) -> Result<Reply, Failure> {
     let paging = paging(request.offset, request.limit, FIND_RESULTS)?;
     let root = walk::root_of(request.path.as_ref());
-    let glob = Glob::new(&request.pattern, &root)?;
-    let search = move |progress: &Progress<Names>| search(&root, &glob, progress);
+    // As for find(1), a dot is everything.
+    let glob =
+        Glob::new(if matches!(&*request.pattern, "." | "./") { "*" } else { &request.pattern }, &root)?;
+    let no_ignore = request.no_ignore;
+    let search = move |progress: &Progress<Names>| search(&root, &glob, no_ignore, progress);
     let (mut names, stopped_after) = timed::within(time_limit, Names::new(paging, limits), search)?;
     names.coverage().stopped_after = stopped_after;
     names.reply(limits).map_err(|total| past_the_last("result", total, paging, limits))
 }
 
-fn search(root: &Path, glob: &Glob, progress: &Progress<Names>) -> Result<(), Failure> {
+fn search(root: &Path, glob: &Glob, no_ignore: bool, progress: &Progress<Names>) -> Result<(), Failure> {
     if !walk::is_tree(root)? {
         if glob.matches(root, false) {
             progress.found().add(root, false);
         }
         return Ok(());
     }
-    progress.found().coverage().is_tree = true;
-    progress.found().coverage().has_anchored_glob = glob.is_anchored;
-    for step in walk::entries(root, glob.max_depth, Vec::new()) {
+    progress.found().coverage().obeys_ignore_files = !no_ignore;
+    progress.found().coverage().doubts.extend(glob.is_anchored.then_some(Doubt::AnchoredGlob));
+    for step in walk::entries(root, glob.max_depth, Vec::new(), no_ignore) {
         match step {
             Step::Entry { path, kind } if glob.matches(walk::below(root, &path), kind.is_dir()) => {
                 progress.found().add(&path, kind.is_dir());

@@ -57,12 +57,28 @@ impl Glob {
         let subject = if self.has_slash { path } else { path.file_name().map_or(path, Path::new) };
         (is_directory || !self.only_directories) && self.matcher.is_match(subject)
     }
+
+    /// Whether it matches this file or, if it ends in a slash, a directory above it.
+    pub fn takes_file(&self, path: &Path) -> bool {
+        if self.only_directories {
+            path.ancestors().skip(1).any(|directory| self.matches(directory, true))
+        } else {
+            self.matches(path, false)
+        }
+    }
 }
 
-/// Drops a leading `./`, `/` or absolute path of the root.
+/// Drops a leading `./`, `/` or path of the root. Results are printed with the root as it was typed,
+/// so a glob may start with that too, unless it could mean a directory below the root.
 fn from_root<'a>(pattern: &'a str, root: &Path) -> &'a str {
-    let below_root = || Path::new(pattern).strip_prefix(std::path::absolute(root).ok()?).ok()?.to_str();
-    below_root().unwrap_or(pattern).trim_start_matches("./").trim_start_matches('/')
+    let below =
+        |prefix: &Path| Path::new(pattern.trim_start_matches("./")).strip_prefix(prefix).ok()?.to_str();
+    let typed = || {
+        below(root.strip_prefix(".").unwrap_or(root))
+            .filter(|rest| !rest.is_empty() && !root.join(root).exists())
+    };
+    let rest = std::path::absolute(root).ok().and_then(|root| below(&root)).or_else(typed);
+    rest.unwrap_or(pattern).trim_start_matches("./").trim_start_matches('/')
 }
 
 /// A leading slash may mean the root, as in an ignore file, or else a real absolute path.

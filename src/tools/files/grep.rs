@@ -15,7 +15,7 @@ use super::text_file::TextFile;
 use super::timed::{self, Progress};
 use super::walk::{self, Step};
 use super::{Failure, GREP_MATCHES, cannot_read, failure, paging, past_the_last};
-use crate::output::files::{Gap, Guesses, Matches, Snippet};
+use crate::output::files::{Doubt, Gap, Guesses, Matches, Snippet};
 use crate::output::{Hints, Limits, Reply};
 use crate::sys;
 use crate::tools::file_request::GrepRequest;
@@ -54,10 +54,9 @@ fn compile(request: &GrepRequest, hints: &Hints) -> Result<(RegexMatcher, LineTe
         }
     };
     built.map_err(|error| {
-        let advice = match (error.kind(), hints) {
-            (grep_regex::ErrorKind::NotAllowed(_), _) => "A match lies within one line.",
-            (_, Hints::Shell { .. }) => "To search for it as plain text, add -F.",
-            (_, Hints::Mcp { .. }) => "To search for it as plain text, add literal=true.",
+        let advice = match error.kind() {
+            grep_regex::ErrorKind::NotAllowed(_) => "A match lies within one line.".to_owned(),
+            _ => format!("To search for it as plain text, add {}.", hints.switch("-F", "literal")),
         };
         // The lines before the last draw the pattern as the library rewrote it.
         let error = error.to_string();
@@ -95,21 +94,28 @@ impl<'a> Search<'a> {
                 None => included.push(Glob::new(glob, &root)?),
             }
         }
-        if walk::is_tree(&root)? {
-            self.tree(&root, &included, excluded);
+        let is_tree = walk::is_tree(&root)?;
+        let doubts = [
+            (!request.literal && request.pattern.contains(r"\|"), Doubt::EscapedBar),
+            (is_tree && included.iter().any(|glob| glob.is_anchored), Doubt::AnchoredGlob),
+            (request.path.is_none(), Doubt::MeantInput),
+        ];
+        self.progress.found().coverage().doubts =
+            doubts.into_iter().filter_map(|(applies, doubt)| applies.then_some(doubt)).collect();
+        if is_tree {
+            self.tree(&root, &included, excluded, request.no_ignore);
             return Ok(());
         }
         let file = TextFile::open_named(&root)?;
         self.file(&root, file.content).map_err(|error| cannot_read(&root, &error))
     }
 
-    fn tree(&mut self, root: &Path, included: &[Glob], excluded: Vec<Glob>) {
-        self.progress.found().coverage().is_tree = true;
-        self.progress.found().coverage().has_anchored_glob = included.iter().any(|glob| glob.is_anchored);
+    fn tree(&mut self, root: &Path, included: &[Glob], excluded: Vec<Glob>, no_ignore: bool) {
+        self.progress.found().coverage().obeys_ignore_files = !no_ignore;
         let is_included = |path: &Path| {
-            included.is_empty() || included.iter().any(|glob| glob.matches(walk::below(root, path), false))
+            included.is_empty() || included.iter().any(|glob| glob.takes_file(walk::below(root, path)))
         };
-        for step in walk::entries(root, None, excluded) {
+        for step in walk::entries(root, None, excluded, no_ignore) {
             let (gap, path) = match step {
                 Step::Unreadable { path, reason } => (Some(Gap::Unreadable(reason)), path),
                 Step::Entry { path, kind } if kind.is_dir() || !is_included(&path) => (None, path),

@@ -1,4 +1,4 @@
-//! The entries of a tree in a stable order, without `.git` and what ignore files exclude.
+//! The entries of a tree in a stable order, without `.git` and, as a rule, what ignore files exclude.
 
 use std::fs::{self, FileType};
 use std::path::{Path, PathBuf};
@@ -34,12 +34,17 @@ pub fn entries(
     root: &Path,
     max_depth: Option<usize>,
     excluded: Vec<Glob>,
+    no_ignore: bool,
 ) -> impl Iterator<Item = Step> + use<> {
     // The walker takes `-` for standard input.
     let start = if root == Path::new("-") { Path::new("./-") } else { root }.to_owned();
     let mut builder = WalkBuilder::new(&start);
     // Within a repository, as for git, no `.gitignore` above its top applies.
-    builder.hidden(false).require_git(is_in_repository(root)).max_depth(max_depth);
+    builder
+        .standard_filters(!no_ignore)
+        .hidden(false)
+        .require_git(is_in_repository(root))
+        .max_depth(max_depth);
     builder.sort_by_file_path(|one, other| one.as_os_str().cmp(other.as_os_str()));
     builder.filter_entry(move |entry| {
         let is_directory = entry.file_type().is_some_and(|kind| kind.is_dir());

@@ -12,7 +12,7 @@ use super::keyboard::KeyboardWatch;
 use super::notices::Notices;
 use super::{RunOptions, drainer, environment, start_failure};
 use crate::output::{Context, Exit, Outcome, Reply, State, notes};
-use crate::sys::channel::{Channel, READ_SIZE, Stop, read_available};
+use crate::sys::channel::{Channel, Stop, read_available};
 use crate::sys::signals::{self, Received, Signals};
 use crate::sys::tree::{self, Ending, Tree};
 use crate::sys::{self, process};
@@ -68,7 +68,7 @@ impl Job {
         let started = Instant::now();
         let child = command.spawn().map_err(|error| start_failure(&command, &error))?;
         Ok(Self {
-            capture: Capture::new(options.shaping.clone(), options.size, Newline::Bare),
+            capture: Capture::new(&options.shaping, options.size, Newline::Bare),
             notices: Notices::new(options.notices, &options.shaping.limits),
             first_term: None,
             options,
@@ -156,7 +156,9 @@ impl Job {
         }
         match stop {
             Stop::Closed => self.channel = None,
-            Stop::BufferFull if self.buffer.len() < READ_SIZE => self.buffer = vec![0; READ_SIZE],
+            Stop::BufferFull if self.buffer.len() == FIRST_READ_SIZE => {
+                self.buffer = vec![0; channel.read_size()]
+            }
             Stop::BufferFull | Stop::NothingMore => {}
         }
         stop
@@ -225,14 +227,14 @@ impl Job {
         self.capture.flush(unobserved);
         let outcome = Outcome::in_state(State::Running).after(self.elapsed());
         let reply = self.capture.reply(&self.options.shaping, Context { outcome, notes });
-        self.capture.restart(self.options.shaping.clone());
+        self.capture.restart(&self.options.shaping);
         reply
     }
 
     /// The final reply. Processes that still hold the output are left a reader.
     pub fn finish(&mut self) -> Reply {
         // Neither a pipe nor a terminal holds this many buffers, so all that the command itself wrote is read.
-        const LAST_READS: usize = 4;
+        const LAST_READS: usize = 9;
         let _ = (0..LAST_READS).find(|_| self.read() != Stop::BufferFull);
         self.capture.finish(unobserved);
         let (exit, exited) = self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));

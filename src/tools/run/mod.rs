@@ -39,6 +39,7 @@ pub fn shell_command(shell: &Path) -> Result<Command, Failure> {
     })?;
     let mut command = Command::new(found);
     command.arg0(shell);
+    sys::signals::inherit_ignored_pipe(&mut command);
     Ok(command)
 }
 
@@ -47,6 +48,7 @@ pub fn program_command(argv: &[impl AsRef<OsStr>]) -> Result<Command, Failure> {
     let (program, arguments) = argv.split_first().ok_or_else(|| Failure::own("no program was named"))?;
     let mut command = Command::new(program);
     command.args(arguments);
+    sys::signals::inherit_ignored_pipe(&mut command);
     sys::process::exec_like_a_shell(&mut command);
     Ok(command)
 }

@@ -141,3 +141,42 @@ fn a_user_with_no_account_and_no_home_can_search() {
     let as_stranger = if world.bash(&format!("{as_stranger} true")).status == 0 { as_stranger } else { "" };
     world.bash(&format!("{as_stranger} env -u HOME tailcap grep needle")).is(0, "f:1: needle\n");
 }
+
+#[test]
+fn the_hint_about_ignored_files_finds_them() {
+    let world = World::new();
+    world.write(".gitignore", "target/*\n");
+    world.write("target/a/b.txt", "needle\n");
+    world
+        .tailcap(&["grep", "needle", "target"])
+        .is(1, "[No matches. Add --no-ignore to include ignored files.]\n");
+    world.tailcap(&["grep", "needle", "target", "--no-ignore"]).is(0, "target/a/b.txt:1: needle\n");
+    world.tailcap(&["grep", "thread", "target", "--no-ignore"]).is(1, "[No matches.]\n");
+    world.tailcap(&["find", "*.txt"]).says(1, "Add --no-ignore");
+    world.tailcap(&["find", "*.txt", "--no-ignore"]).is(0, "target/a/b.txt\n");
+}
+
+#[test]
+fn habits_from_other_greps_work_or_are_named() {
+    let world = World::new();
+    world.write("src/a.rs", "one\n");
+    world.write("src/deep/b.rs", "one\n");
+    world.write("c.rs", "one\n");
+    world.tailcap(&["grep", r"one\|two", "src"]).says(1, "write a|b");
+    world.tailcap(&["grep", "two"]).says(1, "never standard input");
+    world.tailcap(&["grep", "one", "--glob=deep/"]).is(0, "src/deep/b.rs:1: one\n");
+    world.tailcap(&["grep", "one", "src", "--glob=!src/deep/**"]).is(0, "src/a.rs:1: one\n");
+    world.tailcap(&["find", "src/*.rs", "./src"]).is(0, "src/a.rs\n");
+    world.tailcap(&["find", ".", "src"]).is(0, "src/a.rs\nsrc/deep/\nsrc/deep/b.rs\n");
+    // Here the glob can mean what it says.
+    world.write("src/src/d.rs", "");
+    world.tailcap(&["find", "src/*.rs", "src"]).is(0, "src/src/d.rs\n");
+}
+
+#[test]
+fn a_list_that_was_cut_has_no_total() {
+    let world = World::new();
+    world.write("f", "a\na\na\n");
+    let total = |flag| world.tailcap(&["grep", "a", "--json", flag]).json()["total_bytes"].as_u64();
+    assert_eq!([total("--limit=3"), total("--limit=1"), total("--offset=2")], [Some(21), None, None]);
+}
