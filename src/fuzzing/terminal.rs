@@ -3,6 +3,7 @@
 use super::input::{Input, reads};
 use super::replies::checked_reply;
 use crate::output::{CapUnit, Keep, Limits, ReplyCap};
+use crate::session::echo::without_echo;
 use crate::session::marks::{Marks, Piece};
 use crate::term::{Losses, Newline, QueryFilter, Screen, Size, Transcript};
 
@@ -40,6 +41,9 @@ pub fn check(input: &[u8]) {
         _ => {
             assert_eq!(find_marks(&split), find_marks(&whole));
             assert_eq!(strip_queries(&split), strip_queries(&whole));
+            let (start, end) = stream.split_at(stream.len() / 2);
+            let echoed = [start, b"the line\r\n", end].concat();
+            assert!(without_echo(&echoed, "the line\n").len() <= stream.len(), "the echo stayed");
         }
     }
 }

@@ -97,32 +97,9 @@ impl Marks {
     }
 }
 
-/// What came between typing [`Marks::line_to_run`] and its first mark, less the terminal's echo of
-/// that line and the shell's trace of it.
-pub fn without_echo(bytes: &[u8]) -> Vec<u8> {
-    let others = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| {
-        match memchr::memmem::find(line, b"case $- in") {
-            // A background job's unfinished line may stand before the echo.
-            Some(at) if line[at..].starts_with(b"case $- in *x*") => &line[..at],
-            Some(_) => &[],
-            None => line,
-        }
-    });
-    others.collect::<Vec<_>>().concat()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_our_own_line_is_taken_from_what_precedes_a_command() {
-        let echo = Marks::line_to_run("/script").replace('\n', "\r\n");
-        assert_eq!(
-            without_echo(format!("tick\r\nti{echo}ck\r\n+ case $- in\r\n").as_bytes()),
-            b"tick\r\ntick\r\n"
-        );
-    }
 
     #[test]
     fn marks_are_found_wherever_reads_are_split() {

@@ -15,7 +15,8 @@ use crate::daemon::keeper::Program;
 use crate::daemon::protocol::{self, Request, Start};
 use crate::daemon::server::Daemon;
 use crate::output::{Exit, State, quote, shorten};
-use crate::session::marks::{self, Piece};
+use crate::session::echo::without_echo;
+use crate::session::marks::{Marks, Piece};
 use crate::session::pattern::Unread;
 use crate::session::{Event, Machine, Phase, Sighting};
 use crate::sys::cgroup::Pressure;
@@ -225,7 +226,11 @@ impl Session {
     }
 
     fn record_all_but_echo(&mut self) {
-        let others = marks::without_echo(&std::mem::take(&mut self.before_begin));
+        if self.before_begin.is_empty() {
+            return;
+        }
+        let line = Marks::line_to_run(&self.terminal.script_path());
+        let others = without_echo(&std::mem::take(&mut self.before_begin), &line);
         if !others.is_empty() {
             self.record(&others);
         }

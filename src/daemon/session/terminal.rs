@@ -151,7 +151,12 @@ impl Terminal {
             .and_then(|()| pty::set_modes(&self.master, &self.modes))
             .and_then(|()| self.discard_input());
         ready.map_err(Failure::cannot("pass the command to the shell"))?;
-        self.type_in(vec![line(&format!("/proc/{}/fd/1", self.keeper)).into()])
+        self.type_in(vec![line(&self.script_path()).into()])
+    }
+
+    /// Where the shell finds the script.
+    pub fn script_path(&self) -> String {
+        format!("/proc/{}/fd/1", self.keeper)
     }
 
     fn discard_input(&mut self) -> io::Result<()> {

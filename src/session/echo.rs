@@ -1,0 +1,80 @@
+//! Taking the line that starts a command out of what the terminal printed meanwhile.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+/// An echo in more pieces than this is more likely letters that match by chance.
+const MOST_PIECES: usize = 8;
+
+/// What came between typing `line` and its first mark, less the terminal's echo of that line and the
+/// shell's trace of it. The rest is from background jobs.
+pub fn without_echo(bytes: &[u8], line: &str) -> Vec<u8> {
+    let rest = without_pieces(bytes, line.replace('\n', "\r\n").as_bytes(), &mut { MOST_PIECES });
+    let others = rest.as_deref().unwrap_or(bytes).split_inclusive(|byte| *byte == b'\n').map(|line| {
+        match memmem::find(line, b"case $- in") {
+            // `set -v` repeats the line, perhaps after a job's unfinished one.
+            Some(at) if line[at..].starts_with(b"case $- in *x*") => &line[..at],
+            Some(_) => &[],
+            None => line,
+        }
+    });
+    others.collect::<Vec<_>>().concat()
+}
+
+/// The terminal echoes a character at a time, so a job's output can fall anywhere in between. This
+/// takes the longest piece, and then those before and after it. `None` unless all of `echo` is there.
+fn without_pieces(bytes: &[u8], echo: &[u8], pieces_left: &mut usize) -> Option<Vec<u8>> {
+    if echo.is_empty() {
+        return Some(bytes.to_vec());
+    }
+    *pieces_left = pieces_left.checked_sub(1)?;
+    let (at, piece) = longest_piece(bytes, echo)?;
+    let mut others = without_pieces(&bytes[..at], &echo[..piece.start], pieces_left)?;
+    others.extend(without_pieces(&bytes[at + piece.len()..], &echo[piece.end..], pieces_left)?);
+    Some(others)
+}
+
+/// The longest part of `echo` that is in `bytes`, and where it is there.
+fn longest_piece(bytes: &[u8], echo: &[u8]) -> Option<(usize, Range<usize>)> {
+    if let Some(at) = memmem::find(bytes, echo) {
+        return Some((at, 0..echo.len()));
+    }
+    // A window slides along the echo, and widens whenever it is found.
+    let (mut longest, mut piece) = (None, 0..1);
+    while let Some(part) = echo.get(piece.clone()) {
+        match memmem::find(bytes, part) {
+            Some(at) => longest = Some((at, piece.clone())),
+            None => piece.start += 1,
+        }
+        piece.end += 1;
+    }
+    longest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::session::marks::Marks;
+
+    #[test]
+    fn only_our_own_line_is_taken_from_what_precedes_a_command() {
+        let line = Marks::line_to_run("/script");
+        let echo = line.replace('\n', "\r\n");
+        let printed = format!("tick\r\nti{echo}ck\r\n{echo}+ case $- in\r\n");
+        assert_eq!(without_echo(printed.as_bytes(), &line), b"tick\r\ntick\r\n");
+        assert_eq!(without_echo(b"a case in point\r\n", &line), b"a case in point\r\n");
+    }
+
+    #[test]
+    fn a_jobs_output_survives_in_the_middle_of_the_echo() {
+        let line = Marks::line_to_run("/script");
+        let echo = line.replace('\n', "\r\n");
+        for at in 0..line.len() {
+            let (start, end) = echo.split_at(at);
+            for printed in [format!("{start}TICK{end}\r\n"), format!("{start}TICK\r\n{end}")] {
+                assert_eq!(without_echo(printed.as_bytes(), &line), b"TICK\r\n", "{printed:?}");
+            }
+        }
+    }
+}
