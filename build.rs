@@ -48,7 +48,10 @@ fn main() -> io::Result<()> {
     for library in STAND_INS {
         fs::write(out.join(format!("lib{library}.so")), STATIC_ARCHIVES)?;
     }
-    let link_arguments = ["-static".to_owned(), "-no-pie".to_owned(), format!("-L{}", out.display())];
+    // The kernel maps a file 64KB at a time, and does that faster where file and memory line up.
+    let link_arguments =
+        ["-static", "-no-pie", "-Wl,-z,max-page-size=65536", &format!("-L{}", out.display())]
+            .map(str::to_owned);
     if works(&out, &link_arguments)? {
         link_arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     }

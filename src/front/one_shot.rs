@@ -94,7 +94,7 @@ fn run_here(command: Command, settings: &Settings) -> Result<u8, Failure> {
             progress.erase();
             print::notice(&notice, settings.json);
         }
-        progress.update(|| Some(job.capture.totals()));
+        progress.update(|| Some(job.totals()));
         for received in job.advance(&[], progress.next_update) {
             is_interrupted |= received.is_ctrl_c();
             job.pass_on(received);

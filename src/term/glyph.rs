@@ -29,17 +29,22 @@ impl Glyph {
     /// runs of one three-byte glyph, and other runs are not worth looking for.
     #[inline(always)]
     pub fn repeats_in(self, text: &[u8], limit: usize) -> usize {
-        let mut count = 1;
-        if self.len == 3 {
-            // Four glyphs that read the same when shifted by one are all alike.
-            while count + 3 <= limit
-                && let Some(span) = text[(count - 1) * 3..].first_chunk::<12>()
-                && span[..9] == span[3..]
-            {
-                count += 3;
-            }
+        if self.len != 3 {
+            return 1;
         }
-        count
+        // The run lasts for as long as the text reads the same when shifted by one glyph.
+        let mut alike = 0;
+        while alike < 3 * limit
+            && let Some((these, next)) = text[alike..].first_chunk().zip(text[alike + 3..].first_chunk())
+        {
+            let difference = u128::from_le_bytes(*these) ^ u128::from_le_bytes(*next);
+            if difference != 0 {
+                alike += difference.trailing_zeros() as usize / 8;
+                break;
+            }
+            alike += size_of::<u128>();
+        }
+        limit.min(1 + alike / 3)
     }
 
     fn byte(byte: u8, width: usize) -> Self {

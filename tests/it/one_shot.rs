@@ -25,6 +25,17 @@ fn a_flood_gives_its_tail_and_a_file_with_everything() {
 }
 
 #[test]
+fn a_long_flood_of_colour_is_saved_clean_and_in_order() {
+    let (world, expected) = (World::new(), seq(1, 600_000));
+    world.write("flood", expected.replace('1', "\x1b[1;31m1\x1b[m"));
+    for channel in ["--pipe=false", "--pipe"] {
+        let ran = world.tailcap(&[channel, "-c", "cat flood; exit 3"]);
+        ran.says(3, "600000\n\n[Showing lines 598001-600000 of 600000 (2000 line limit).");
+        assert!(ran.full_output() == expected.as_bytes(), "{channel}");
+    }
+}
+
+#[test]
 fn output_goes_to_a_terminal_unless_a_pipe_is_asked_for() {
     let world = World::new();
     world.tailcap(&["--size", "90x30", "-c", "stty size <&2; echo $TERM; [ -t 1 ]"]).is(0, "30 90\ndumb\n");

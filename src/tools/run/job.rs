@@ -8,11 +8,12 @@ use nix::poll::{PollFd, PollFlags};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use super::intake::Intake;
 use super::keyboard::KeyboardWatch;
 use super::notices::Notices;
 use super::{RunOptions, drainer, environment, start_failure};
 use crate::output::{Context, Exit, Outcome, Reply, State, notes};
-use crate::sys::channel::{Channel, Stop, read_available};
+use crate::sys::channel::{Channel, Stop};
 use crate::sys::signals::{self, Received, Signals};
 use crate::sys::tree::{self, Ending, Tree};
 use crate::sys::{self, process};
@@ -29,15 +30,11 @@ const GRACE_CEILING: Duration = Duration::from_millis(600);
 /// A TERM this long after the first is a second request, not the same one by another path.
 const INSISTING_AFTER: Duration = Duration::from_secs(1);
 
-/// Most commands print little, and a small buffer needs no mapping of its own.
-const FIRST_READ_SIZE: usize = 2048;
-
 pub struct Job {
     options: RunOptions,
-    pub capture: Capture,
+    intake: Intake,
     /// `None` once no writer is left.
     channel: Option<Channel>,
-    buffer: Vec<u8>,
     signals: Signals,
     tree: Tree,
     child: Pid,
@@ -68,12 +65,11 @@ impl Job {
         let started = Instant::now();
         let child = command.spawn().map_err(|error| start_failure(&command, &error))?;
         Ok(Self {
-            capture: Capture::new(&options.shaping, options.size, Newline::Bare),
+            intake: Intake::new(Capture::new(&options.shaping, options.size, Newline::Bare)),
             notices: Notices::new(options.notices, &options.shaping.limits),
             first_term: None,
             options,
             channel: Some(channel),
-            buffer: vec![0; FIRST_READ_SIZE],
             signals,
             tree,
             child: process::pid_of(&child),
@@ -149,17 +145,12 @@ impl Job {
 
     fn read(&mut self) -> Stop {
         let Some(channel) = &self.channel else { return Stop::Closed };
-        let (bytes, stop) = read_available(&channel.reader, &mut self.buffer);
-        if !bytes.is_empty() {
-            self.capture.feed(bytes, unobserved);
+        let (len, stop) = self.intake.read(channel);
+        if len > 0 {
             self.last_output = Instant::now();
         }
-        match stop {
-            Stop::Closed => self.channel = None,
-            Stop::BufferFull if self.buffer.len() == FIRST_READ_SIZE => {
-                self.buffer = vec![0; channel.read_size()]
-            }
-            Stop::BufferFull | Stop::NothingMore => {}
+        if stop == Stop::Closed {
+            self.channel = None;
         }
         stop
     }
@@ -219,15 +210,23 @@ impl Job {
 
     /// A line to send ahead of the reply, if one is due. Call it before each [`Job::advance`].
     pub fn take_notice(&mut self) -> Option<Reply> {
-        self.notices.take(self.elapsed(), &mut self.capture, &mut self.options.shaping.limits)
+        let elapsed = self.elapsed();
+        self.notices.next_due().filter(|due| elapsed >= *due)?;
+        self.notices.take(elapsed, &mut self.intake.capture(), &mut self.options.shaping.limits)
+    }
+
+    /// The lines and bytes so far.
+    pub fn totals(&mut self) -> (u64, u64) {
+        self.intake.capture().totals()
     }
 
     /// The output since the last report, of a command that goes on.
     pub fn report(&mut self, notes: Vec<String>) -> Reply {
-        self.capture.flush(unobserved);
         let outcome = Outcome::in_state(State::Running).after(self.elapsed());
-        let reply = self.capture.reply(&self.options.shaping, Context { outcome, notes });
-        self.capture.restart(&self.options.shaping);
+        let mut capture = self.intake.capture();
+        capture.flush(unobserved);
+        let reply = capture.reply(&self.options.shaping, Context { outcome, notes });
+        capture.restart(&self.options.shaping);
         reply
     }
 
@@ -236,7 +235,8 @@ impl Job {
         // Neither a pipe nor a terminal holds this many buffers, so all that the command itself wrote is read.
         const LAST_READS: usize = 9;
         let _ = (0..LAST_READS).find(|_| self.read() != Stop::BufferFull);
-        self.capture.finish(unobserved);
+        let mut capture = self.intake.capture();
+        capture.finish(unobserved);
         let (exit, exited) = self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));
         let RunOptions { shaping, size, timeout, .. } = &self.options;
         let mut notes = Vec::new();
@@ -259,7 +259,7 @@ impl Job {
             let log = drainer::hand_over(channel, &shaping.spill, (!shaping.raw).then_some(*size));
             notes.push(notes::background(log.as_deref().map_err(String::as_str)));
         }
-        self.capture.reply(shaping, Context { outcome: outcome.after(exited - self.started), notes })
+        capture.reply(shaping, Context { outcome: outcome.after(exited - self.started), notes })
     }
 
     /// Gives up the means to follow what the command left running.

@@ -2,6 +2,7 @@
 
 pub mod drainer;
 pub mod environment;
+mod intake;
 mod job;
 mod keyboard;
 mod notices;

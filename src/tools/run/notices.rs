@@ -42,9 +42,8 @@ impl Notices {
         }
     }
 
-    /// Keeps the live log current, and gives a notice if one is due. It is counted against `limits`.
+    /// For when something is due: brings the live log up to date, and gives a notice if one is due. It is counted against `limits`.
     pub fn take(&mut self, elapsed: Duration, capture: &mut Capture, limits: &mut Limits) -> Option<Reply> {
-        self.next_due().filter(|due| elapsed >= *due)?;
         let log = capture.save();
         let is_log_named = self.next_refresh.replace(elapsed + LIVE_LOG_REFRESH).is_some();
         self.next_notice.filter(|due| elapsed >= *due)?;

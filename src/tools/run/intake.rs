@@ -1,0 +1,100 @@
+//! From a command's channel into its capture. In a flood a second thread feeds the capture, so that
+//! reading goes on meanwhile.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::sys::channel::{Channel, Stop, read_available};
+use crate::tools::capture::{Capture, unobserved};
+
+/// Most commands print little, and a small buffer needs no mapping of its own.
+const FIRST_READ_SIZE: usize = 2048;
+
+/// This many full reads in a row are a flood.
+const FLOOD: u32 = 8;
+
+/// The buffers that may wait for the thread, or be in its hands.
+const MOST_LENT: usize = 3;
+
+pub struct Intake {
+    capture: Arc<Mutex<Capture>>,
+    buffer: Vec<u8>,
+    full_reads: u32,
+    feeder: Option<Feeder>,
+}
+
+impl Intake {
+    pub fn new(capture: Capture) -> Self {
+        Self {
+            capture: Arc::new(Mutex::new(capture)),
+            buffer: vec![0; FIRST_READ_SIZE],
+            full_reads: 0,
+            feeder: None,
+        }
+    }
+
+    /// Takes a buffer's worth at most. Gives the bytes read, and why there were no more.
+    pub fn read(&mut self, channel: &Channel) -> (usize, Stop) {
+        let (bytes, stop) = read_available(&channel.reader, &mut self.buffer);
+        let len = bytes.len();
+        match &mut self.feeder {
+            _ if len == 0 => {}
+            Some(feeder) => feeder.exchange(&mut self.buffer, len),
+            None => lock(&self.capture).feed(bytes, unobserved),
+        }
+        self.full_reads = if stop == Stop::BufferFull { self.full_reads.saturating_add(1) } else { 0 };
+        if self.full_reads == 1 && self.buffer.len() == FIRST_READ_SIZE {
+            self.buffer = vec![0; channel.read_size()];
+        } else if self.full_reads == FLOOD && self.feeder.is_none() {
+            self.feeder = Feeder::start(Arc::clone(&self.capture));
+        }
+        (len, stop)
+    }
+
+    /// The capture, with all that has been read.
+    pub fn capture(&mut self) -> MutexGuard<'_, Capture> {
+        if let Some(feeder) = &mut self.feeder {
+            feeder.catch_up();
+        }
+        lock(&self.capture)
+    }
+}
+
+fn lock(capture: &Mutex<Capture>) -> MutexGuard<'_, Capture> {
+    capture.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The way to the thread, which ends when this is dropped.
+struct Feeder {
+    full: Sender<(Vec<u8>, usize)>,
+    emptied: Receiver<Vec<u8>>,
+    lent: usize,
+}
+
+impl Feeder {
+    /// `None` where tasks have run out.
+    fn start(capture: Arc<Mutex<Capture>>) -> Option<Self> {
+        let ((full, to_feed), (fed, emptied)) = (channel::<(Vec<u8>, usize)>(), channel());
+        let feed = move || {
+            for (buffer, len) in to_feed {
+                lock(&capture).feed(&buffer[..len], unobserved);
+                let _ = fed.send(buffer);
+            }
+        };
+        std::thread::Builder::new().spawn(feed).ok().map(|_| Self { full, emptied, lent: 0 })
+    }
+
+    /// Hands over the first `len` bytes of `buffer`, and leaves another buffer in its place.
+    fn exchange(&mut self, buffer: &mut Vec<u8>, len: usize) {
+        let size = buffer.len();
+        let _ = self.full.send((std::mem::take(buffer), len));
+        let emptied =
+            if self.lent + 1 < MOST_LENT { self.emptied.try_recv().ok() } else { self.emptied.recv().ok() };
+        self.lent += usize::from(emptied.is_none());
+        *buffer = emptied.unwrap_or_else(|| vec![0; size]);
+    }
+
+    fn catch_up(&mut self) {
+        self.emptied.iter().take(std::mem::take(&mut self.lent)).for_each(drop);
+    }
+}
