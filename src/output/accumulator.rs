@@ -3,10 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::newlines::count_newlines;
 use super::stream::{Pointer, Stream};
 use super::window::Window;
-use super::{CapUnit, Context, Excerpt, Limits, Reply};
+use super::{CapUnit, Context, Excerpt, Limits, Reply, count_newlines};
 
 /// The spill is given whole blocks of this size where it can be. A file takes those about a tenth
 /// faster, since the kernel can then use large pages.

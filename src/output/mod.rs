@@ -25,6 +25,7 @@ pub use reply::Reply;
 pub(crate) use display::shorten;
 pub(crate) use hints::{Hints, quote};
 pub(crate) use limits::{CapUnit, Limit, LimitKind, ReplyCap, Room};
+pub(crate) use newlines::count_newlines;
 pub(crate) use outcome::{Exit, Outcome, State, status};
 pub(crate) use reply::{Context, Draft, Excerpt, Extent, Report};
 pub(crate) use stream::Pointer;

@@ -16,7 +16,7 @@ pub fn seconds(duration: Duration) -> String {
 }
 
 pub fn replaced(bytes: usize) -> String {
-    format!("Replaced {} of NUL, ESC or invalid UTF-8", count(bytes as u64, "byte"))
+    format!("Replaced {} of NUL, ESC or invalid UTF-8.", count(bytes as u64, "byte"))
 }
 
 pub const VISIBLE_MOVES: &str = "␍ and ␈ stand for a lone CR and a backspace.";

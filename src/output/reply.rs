@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::display::{Text, one_line, shorten, with_visible_moves};
-use super::{CapUnit, Limit, LimitKind, Limits, Outcome, Room, notes};
+use super::{CapUnit, Limit, LimitKind, Limits, Outcome, Room, count_newlines, notes};
 
 /// Notes and footer together stay under 2KB.
 const NOTES_MAX_BYTES: usize = 2000;
@@ -260,5 +260,5 @@ fn notes_len(notes: &[String]) -> usize {
 /// A final newline does not start another line.
 fn count_lines(text: &str) -> usize {
     let unfinished = !text.is_empty() && !text.ends_with('\n');
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(unfinished)
+    count_newlines(text.as_bytes()) as usize + usize::from(unfinished)
 }

@@ -179,7 +179,7 @@ impl Stream<'_> {
             2..=CLIPS_LISTED => format!("; lines {} clipped", clipped.join(", ")),
             many => format!("; {many} lines clipped"),
         };
-        format!("Showing {range} of {total} ({limit}{clips})")
+        format!("Showing {range} of {total} ({limit}{clips}).")
     }
 }
 
@@ -222,11 +222,11 @@ impl Excerpt for Stream<'_> {
         let mut losses: Vec<_> = (replaced > 0).then(|| notes::replaced(replaced)).into_iter().collect();
         losses.extend(limit.as_ref().map(|limit| self.range_shown(&ends, limit)));
         let footer = losses.pop().map(|loss| match self.saved {
-            Some(saved) => format!("{loss}. {}", way_back(saved)),
+            Some(saved) => format!("{loss} {}", way_back(saved)),
             None => loss,
         });
         let mut notes = self.cause_notes(&ends, limits);
-        notes.extend(losses.into_iter().map(|loss| loss + "."));
+        notes.extend(losses);
         notes.extend(self.clip_note(&ends, limits));
 
         let extent = Extent {

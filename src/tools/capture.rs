@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::causes;
-use crate::output::{Accumulator, Context, Keep, Limits, Reply, Saved, Spill, notes};
+use crate::output::{Accumulator, Context, Keep, Limits, Reply, Saved, Spill, count_newlines, notes};
 use crate::sys::spill::{SpillConfig, SpillFile};
 use crate::term::{Losses, Newline, Size, Transcript};
 
@@ -91,9 +91,8 @@ impl Capture {
     /// The lines and bytes so far, the text that is not final yet included.
     pub fn totals(&mut self) -> (u64, u64) {
         let pending = self.pending();
-        let pending_lines = memchr::memchr_iter(b'\n', &pending).count() as u64;
         (
-            self.accumulator.total_lines() + pending_lines,
+            self.accumulator.total_lines() + count_newlines(&pending),
             self.accumulator.total_bytes() + pending.len() as u64,
         )
     }

@@ -61,7 +61,9 @@ impl Glob {
     /// Whether it matches this file or, if it ends in a slash, a directory above it.
     pub fn takes_file(&self, path: &Path) -> bool {
         if self.only_directories {
-            path.ancestors().skip(1).any(|directory| self.matches(directory, true))
+            let mut directories =
+                path.ancestors().skip(1).filter(|directory| !directory.as_os_str().is_empty());
+            directories.any(|directory| self.matches(directory, true))
         } else {
             self.matches(path, false)
         }

@@ -8,7 +8,7 @@ use super::encoding::LegacyFallback;
 use super::text_file::TextFile;
 use super::{Failure, cannot_read, failure, from_one};
 use crate::output::files::{Count, Page};
-use crate::output::{Limits, Reply, notes, quote, size};
+use crate::output::{Limits, Reply, count_newlines, notes, quote, size};
 use crate::tools::file_request::ReadRequest;
 
 /// Small enough to stay in the processor's cache between the read and the count.
@@ -57,7 +57,7 @@ impl<R: Read> Scanner<R> {
             if self.at.bytes - start > BUFFER as u64 && Instant::now() >= self.deadline {
                 return Ok(false);
             }
-            let newlines = lines.min(memchr::memchr_iter(b'\n', chunk).count() as u64);
+            let newlines = lines.min(count_newlines(chunk));
             if newlines == lines
                 && let Some(last) = memchr::memchr_iter(b'\n', chunk).nth(lines as usize - 1)
             {

@@ -13,8 +13,8 @@ const FIRST_READ_SIZE: usize = 2048;
 /// This many full reads in a row are a flood.
 const FLOOD: u32 = 8;
 
-/// The buffers that may wait for the thread, or be in its hands.
-const MOST_LENT: usize = 3;
+/// One is being filled, one is being fed, and one may wait between them.
+const MOST_BUFFERS: usize = 3;
 
 pub struct Intake {
     capture: Arc<Mutex<Capture>>,
@@ -68,6 +68,7 @@ fn lock(capture: &Mutex<Capture>) -> MutexGuard<'_, Capture> {
 struct Feeder {
     full: Sender<(Vec<u8>, usize)>,
     emptied: Receiver<Vec<u8>>,
+    /// The buffers that have not come back.
     lent: usize,
 }
 
@@ -88,8 +89,11 @@ impl Feeder {
     fn exchange(&mut self, buffer: &mut Vec<u8>, len: usize) {
         let size = buffer.len();
         let _ = self.full.send((std::mem::take(buffer), len));
-        let emptied =
-            if self.lent + 1 < MOST_LENT { self.emptied.try_recv().ok() } else { self.emptied.recv().ok() };
+        let emptied = if self.lent + 1 < MOST_BUFFERS {
+            self.emptied.try_recv().ok()
+        } else {
+            self.emptied.recv().ok()
+        };
         self.lent += usize::from(emptied.is_none());
         *buffer = emptied.unwrap_or_else(|| vec![0; size]);
     }

@@ -165,6 +165,7 @@ fn habits_from_other_greps_work_or_are_named() {
     world.tailcap(&["grep", r"one\|two", "src"]).says(1, "write a|b");
     world.tailcap(&["grep", "two"]).says(1, "never standard input");
     world.tailcap(&["grep", "one", "--glob=deep/"]).is(0, "src/deep/b.rs:1: one\n");
+    world.tailcap(&["grep", "one", "src", "--glob=*/"]).is(0, "src/deep/b.rs:1: one\n");
     world.tailcap(&["grep", "one", "src", "--glob=!src/deep/**"]).is(0, "src/a.rs:1: one\n");
     world.tailcap(&["find", "src/*.rs", "./src"]).is(0, "src/a.rs\n");
     world.tailcap(&["find", ".", "src"]).is(0, "src/a.rs\nsrc/deep/\nsrc/deep/b.rs\n");

@@ -92,7 +92,7 @@ fn hints_alone_recover_an_indented_file_under_a_tiny_cap_whatever_its_path() {
 fn a_file_is_not_cleaned_as_terminal_output_is() {
     let world = World::new();
     world.write("f", "10%\r20%\n\x1b[31mred\x08\0 \n");
-    let replaced = "10%\r20%\n␛[31mred\x08␀ \n\n[Replaced 2 bytes of NUL, ESC or invalid UTF-8]\n";
+    let replaced = "10%\r20%\n␛[31mred\x08␀ \n\n[Replaced 2 bytes of NUL, ESC or invalid UTF-8.]\n";
     world.tailcap(&["read", "f"]).is(0, replaced);
 }
 
