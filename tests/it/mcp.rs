@@ -235,7 +235,7 @@ fn paths_may_start_at_the_home_and_hints_name_arguments() {
     assert_eq!(client.call("read", json!({ "path": "~/secret" }), false), "Needle\n");
     assert_eq!(client.call("bash", json!({ "command": "cat secret", "cwd": "~" }), false), "Needle\n");
     let mut grep = json!({ "pattern": "needle", "path": "~", "ignore_case": true });
-    assert!(client.call("grep", grep.clone(), false).contains("Add noIgnore=true"));
+    assert!(client.call("grep", grep.clone(), false).contains("noIgnore=true includes them"));
     grep["noIgnore"] = true.into();
     assert!(client.call("grep", grep, false).contains("secret:1: Needle"));
 }

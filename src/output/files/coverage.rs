@@ -22,6 +22,7 @@ pub enum Gap {
 pub enum Doubt {
     /// No path was given, so the caller may have meant to search a pipe.
     MeantInput,
+    MeantGit,
     AnchoredGlob,
     /// As in a basic regular expression.
     EscapedBar,
@@ -31,6 +32,7 @@ impl Doubt {
     fn note(self) -> &'static str {
         match self {
             Self::MeantInput => "With no path, the working directory is searched, never standard input.",
+            Self::MeantGit => ".git is searched only if it is given as the path.",
             Self::AnchoredGlob => {
                 "A glob with a slash starts at the root. Put **/ before it to match at any depth."
             }
@@ -89,7 +91,9 @@ impl Coverage {
     /// The notes for a search that found no `noun`.
     pub(super) fn nothing_found(&self, noun: &str, hints: &Hints) -> Vec<String> {
         let flag = hints.switch("--no-ignore", "noIgnore");
-        let ignored = self.obeys_ignore_files.then(|| format!(" Add {flag} to include ignored files."));
+        let ignored = self
+            .obeys_ignore_files
+            .then(|| format!(" Any ignored files were left out: {flag} includes them."));
         let doubts = self.doubts.iter().map(|doubt| doubt.note().to_owned());
         [format!("No {noun}.{}", ignored.unwrap_or_default())].into_iter().chain(doubts).collect()
     }

@@ -14,12 +14,13 @@ use crate::tools::file_request::FindRequest;
 pub fn run(request: &FindRequest, limits: &Limits, time_limit: Duration) -> Result<Reply, Failure> {
     let paging = paging(request.offset, request.limit, FIND_RESULTS)?;
     let root = walk::root_of(request.path.as_ref());
-    // As for find(1), a dot is everything.
-    let glob =
-        Glob::new(if matches!(&*request.pattern, "." | "./") { "*" } else { &request.pattern }, &root)?;
+    let glob = Glob::new(&request.pattern, &root)?;
     let no_ignore = request.no_ignore;
+    let may_mean_git = no_ignore || request.pattern.starts_with(".git/");
+    let mut names = Names::new(paging, limits);
+    names.coverage().doubts.extend((may_mean_git && walk::skips_git(&root)).then_some(Doubt::MeantGit));
     let search = move |progress: &Progress<Names>| search(&root, &glob, no_ignore, progress);
-    let (mut names, stopped_after) = timed::within(time_limit, Names::new(paging, limits), search)?;
+    let (mut names, stopped_after) = timed::within(time_limit, names, search)?;
     names.coverage().stopped_after = stopped_after;
     names.reply(limits).map_err(|total| past_the_last("result", total, paging, limits))
 }

@@ -26,12 +26,14 @@ impl Glob {
         if written.len() > LONGEST {
             return Err(failure(format!("the glob is longer than {LONGEST} bytes")));
         }
+        // As for find(1), a dot is everything.
+        let written = if matches!(written, "." | "./") { "*" } else { written };
         let pattern = written.trim_end_matches('/');
         let has_slash = pattern.contains('/');
         let relative = from_root(pattern, root);
         if leaves_root(pattern, relative, root) {
             return Err(failure(format!(
-                "the glob {} leaves the root; give the directory as the path, and the rest as the glob",
+                "the glob {} leaves the root; give the directory as the path, and leave it out of the glob",
                 quote(written)
             )));
         }
@@ -75,10 +77,9 @@ impl Glob {
 fn from_root<'a>(pattern: &'a str, root: &Path) -> &'a str {
     let below =
         |prefix: &Path| Path::new(pattern.trim_start_matches("./")).strip_prefix(prefix).ok()?.to_str();
-    let typed = || {
-        below(root.strip_prefix(".").unwrap_or(root))
-            .filter(|rest| !rest.is_empty() && !root.join(root).exists())
-    };
+    let is_ambiguous = || !root.starts_with("..") && root.join(root).exists();
+    let typed =
+        || below(root.strip_prefix(".").unwrap_or(root)).filter(|rest| !rest.is_empty() && !is_ambiguous());
     let rest = std::path::absolute(root).ok().and_then(|root| below(&root)).or_else(typed);
     rest.unwrap_or(pattern).trim_start_matches("./").trim_start_matches('/')
 }
@@ -87,5 +88,7 @@ fn from_root<'a>(pattern: &'a str, root: &Path) -> &'a str {
 fn leaves_root(pattern: &str, relative: &str, root: &Path) -> bool {
     let Some((first, _)) = relative.split_once('/') else { return false };
     let is_absolute = pattern.strip_prefix('/') == Some(relative) && Path::new("/").join(first).is_dir();
-    first == ".." || (is_absolute && !root.join(first).exists())
+    first == ".."
+        || (first == "~" && !root.join(first).exists())
+        || (is_absolute && !root.join(first).exists())
 }

@@ -91,13 +91,18 @@ impl<'a> Search<'a> {
         for glob in &request.globs {
             match glob.strip_prefix('!') {
                 Some(glob) => excluded.push(Glob::new(glob, &root)?),
+                None if glob.ends_with('/') && Path::new(glob) == root => {
+                    included.push(Glob::new("*", &root)?)
+                }
                 None => included.push(Glob::new(glob, &root)?),
             }
         }
         let is_tree = walk::is_tree(&root)?;
+        let may_mean_git = request.no_ignore || request.globs.iter().any(|glob| glob.starts_with(".git/"));
         let doubts = [
             (!request.literal && request.pattern.contains(r"\|"), Doubt::EscapedBar),
             (is_tree && included.iter().any(|glob| glob.is_anchored), Doubt::AnchoredGlob),
+            (may_mean_git && walk::skips_git(&root), Doubt::MeantGit),
             (request.path.is_none(), Doubt::MeantInput),
         ];
         self.progress.found().coverage().doubts =

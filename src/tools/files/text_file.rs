@@ -45,7 +45,7 @@ impl TextFile {
 fn describe(kind: FileType) -> (&'static str, &'static str) {
     const USE_A_COMMAND: &str = "Read it with a command that ends, such as `timeout 5 head -c 1000`.";
     if kind.is_dir() {
-        ("a directory", "List it with find: give it as the path, and '*' as the glob.")
+        ("a directory", "List it with find: give it as the path, and '*' as the pattern.")
     } else if kind.is_fifo() {
         ("a FIFO", USE_A_COMMAND)
     } else if kind.is_socket() {

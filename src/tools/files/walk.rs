@@ -59,6 +59,10 @@ pub fn entries(
     })
 }
 
+pub fn skips_git(root: &Path) -> bool {
+    root.join(".git").exists()
+}
+
 fn is_in_repository(root: &Path) -> bool {
     fs::canonicalize(root).is_ok_and(|root| root.ancestors().any(|directory| directory.join(".git").exists()))
 }

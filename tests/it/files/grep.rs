@@ -149,11 +149,15 @@ fn the_hint_about_ignored_files_finds_them() {
     world.write("target/a/b.txt", "needle\n");
     world
         .tailcap(&["grep", "needle", "target"])
-        .is(1, "[No matches. Add --no-ignore to include ignored files.]\n");
+        .is(1, "[No matches. Any ignored files were left out: --no-ignore includes them.]\n");
     world.tailcap(&["grep", "needle", "target", "--no-ignore"]).is(0, "target/a/b.txt:1: needle\n");
     world.tailcap(&["grep", "thread", "target", "--no-ignore"]).is(1, "[No matches.]\n");
-    world.tailcap(&["find", "*.txt"]).says(1, "Add --no-ignore");
+    world.tailcap(&["find", "*.txt"]).says(1, "--no-ignore includes them");
     world.tailcap(&["find", "*.txt", "--no-ignore"]).is(0, "target/a/b.txt\n");
+    world.write(".git/config", "thread\n");
+    world.tailcap(&["grep", "thread", "--no-ignore"]).says(1, ".git is searched only if");
+    world.tailcap(&["find", ".git/*"]).says(1, ".git is searched only if");
+    world.tailcap(&["find", "*", ".git"]).is(0, ".git/config\n");
 }
 
 #[test]
@@ -169,6 +173,11 @@ fn habits_from_other_greps_work_or_are_named() {
     world.tailcap(&["grep", "one", "src", "--glob=!src/deep/**"]).is(0, "src/a.rs:1: one\n");
     world.tailcap(&["find", "src/*.rs", "./src"]).is(0, "src/a.rs\n");
     world.tailcap(&["find", ".", "src"]).is(0, "src/a.rs\nsrc/deep/\nsrc/deep/b.rs\n");
+    world.tailcap(&["find", "../work/*.rs", "../work"]).is(0, "../work/c.rs\n");
+    for everything in ["--glob=src/", "--glob=."] {
+        world.tailcap(&["grep", "one", "src", everything]).is(0, "src/a.rs:1: one\nsrc/deep/b.rs:1: one\n");
+    }
+    world.tailcap(&["find", "~/*.txt"]).fails(2, "leaves the root");
     // Here the glob can mean what it says.
     world.write("src/src/d.rs", "");
     world.tailcap(&["find", "src/*.rs", "src"]).is(0, "src/src/d.rs\n");
