@@ -39,7 +39,7 @@ struct Arguments {
     #[arg(long, default_value_t = 100)]
     megabytes: u64,
     /// Runs of each contender, of which the median counts
-    #[arg(long, default_value_t = 7)]
+    #[arg(long, default_value_t = 15)]
     rounds: usize,
     /// Cargo passes this.
     #[arg(long, hide = true)]

@@ -64,7 +64,8 @@ pub fn measure(bench: &Bench) -> io::Result<()> {
     )?;
 
     loads::LOG.write(&bench.path("load"), bench.megabytes)?;
-    let in_tmux = ["-S", "tmux.sock", "-f", "/dev/null", "new", "-d", "-x", "120", "-y", "40"];
+    // The socket is cleared away after each run, or the next could meet a server that is leaving.
+    let in_tmux = ["-S", "out/tmux.sock", "-f", "/dev/null", "new", "-d", "-x", "120", "-y", "40"];
     let in_tmux =
         [&in_tmux[..], &["cat load; tmux wait -S done", ";", "wait", "done", ";", "kill-server"]].concat();
     let contenders = [
