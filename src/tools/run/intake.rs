@@ -13,9 +13,6 @@ const FIRST_READ_SIZE: usize = 2048;
 /// This many full reads in a row are a flood.
 const FLOOD: u32 = 8;
 
-/// One is being filled, one is being fed, and one may wait between them.
-const MOST_BUFFERS: usize = 3;
-
 pub struct Intake {
     capture: Arc<Mutex<Capture>>,
     buffer: Vec<u8>,
@@ -64,12 +61,12 @@ fn lock(capture: &Mutex<Capture>) -> MutexGuard<'_, Capture> {
     capture.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The way to the thread, which ends when this is dropped.
+/// The way to the thread, which ends when this is dropped. Two buffers take turns: more would fall out
+/// of the processor's cache.
 struct Feeder {
     full: Sender<(Vec<u8>, usize)>,
     emptied: Receiver<Vec<u8>>,
-    /// The buffers that have not come back.
-    lent: usize,
+    is_busy: bool,
 }
 
 impl Feeder {
@@ -82,23 +79,19 @@ impl Feeder {
                 let _ = fed.send(buffer);
             }
         };
-        std::thread::Builder::new().spawn(feed).ok().map(|_| Self { full, emptied, lent: 0 })
+        std::thread::Builder::new().spawn(feed).ok().map(|_| Self { full, emptied, is_busy: false })
     }
 
     /// Hands over the first `len` bytes of `buffer`, and leaves another buffer in its place.
     fn exchange(&mut self, buffer: &mut Vec<u8>, len: usize) {
         let size = buffer.len();
         let _ = self.full.send((std::mem::take(buffer), len));
-        let emptied = if self.lent + 1 < MOST_BUFFERS {
-            self.emptied.try_recv().ok()
-        } else {
-            self.emptied.recv().ok()
-        };
-        self.lent += usize::from(emptied.is_none());
-        *buffer = emptied.unwrap_or_else(|| vec![0; size]);
+        *buffer = self.catch_up().unwrap_or_else(|| vec![0; size]);
+        self.is_busy = true;
     }
 
-    fn catch_up(&mut self) {
-        self.emptied.iter().take(std::mem::take(&mut self.lent)).for_each(drop);
+    /// Waits for the buffer that was handed over before, if there is one.
+    fn catch_up(&mut self) -> Option<Vec<u8>> {
+        std::mem::take(&mut self.is_busy).then(|| self.emptied.recv().ok())?
     }
 }
