@@ -85,7 +85,7 @@ pub struct Accumulator<S> {
     digested: usize,
     /// How much the spill has been given. `None` for as long as it might all fit.
     spilled: Option<u64>,
-    pub(super) spill: S,
+    spill: S,
     newlines: u64,
     bytes: u64,
 }
@@ -183,6 +183,11 @@ impl<S: Spill> Accumulator<S> {
             self.spill_held(self.held.len());
         }
         &mut self.spill
+    }
+
+    /// It may lack the last bytes: see [`Accumulator::spill_now`].
+    pub(crate) fn spill(&self) -> &S {
+        &self.spill
     }
 
     /// All the bytes so far, unless they must go to the spill.

@@ -25,7 +25,7 @@ fn run(input: &[u8], chunk: usize, limits: &Limits) -> (Reply, Option<Vec<u8>>) 
         accumulator.push(piece);
         accumulator.total_lines();
     }
-    (accumulator.reply(), accumulator.spill.0.clone())
+    (accumulator.reply(), accumulator.spill().0.clone())
 }
 
 fn reply(input: impl AsRef<[u8]>, limits: &Limits) -> Reply {
@@ -158,7 +158,7 @@ fn the_spill_gets_every_byte_and_floods_in_whole_blocks() {
         flood.chunks(len).for_each(|push| accumulator.push(push));
         assert!(accumulator.reply().output().ends_with("\n200000\n"));
         assert_eq!(accumulator.total_lines(), 200_000);
-        let writes = &accumulator.spill.0;
+        let writes = &accumulator.spill().0;
         assert!(writes.concat() == flood, "pushes of {len}");
         assert!(writes.iter().rev().skip(1).all(|write| write.len() % (128 << 10) == 0), "pushes of {len}");
     }

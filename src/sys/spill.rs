@@ -120,6 +120,10 @@ impl SpillFile {
         Self { open: Some((file, path)), ..Self::new(config) }
     }
 
+    pub fn config(&self) -> &SpillConfig {
+        &self.config
+    }
+
     pub fn file(&self) -> Option<&File> {
         self.open.as_ref().map(|(file, _)| file)
     }

@@ -101,6 +101,5 @@ fn last(bytes: &[u8], len: usize) -> &[u8] {
 /// Skips the remains of a character that a full sample or delay has cut in two.
 fn from_boundary(bytes: &[u8]) -> &[u8] {
     let was_cut = matches!(bytes.len(), SAMPLE | DELAY);
-    let remains = bytes.iter().take(3).take_while(|&&byte| was_cut && glyph::is_continuation(byte));
-    &bytes[remains.count()..]
+    if was_cut { &bytes[glyph::remains_len(bytes)..] } else { bytes }
 }

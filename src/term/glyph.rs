@@ -96,6 +96,11 @@ pub fn encoded_len(lead: u8) -> usize {
     }
 }
 
+/// How many bytes at the start of `text` are the rest of a character that began before it.
+pub fn remains_len(text: &[u8]) -> usize {
+    text.iter().take(3).take_while(|&&byte| is_continuation(byte)).count()
+}
+
 /// How many bytes at the end of `text` are the beginning of an unfinished character.
 pub fn unfinished_len(text: &[u8]) -> usize {
     let mut last_three = text.iter().rev().take(3).zip(1..);

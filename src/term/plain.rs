@@ -56,8 +56,7 @@ impl PlainText {
         if self.bytes.len() >= self.rows {
             let mut start = self.visible_start(&self.bytes);
             if self.bytes.len() - start == self.reach {
-                let remains = self.bytes[start..].iter().take(3);
-                start += remains.take_while(|&&byte| glyph::is_continuation(byte)).count();
+                start += glyph::remains_len(&self.bytes[start..]);
             }
             self.emit(start, out);
         }

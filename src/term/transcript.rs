@@ -162,8 +162,7 @@ impl Transcript {
 
 /// For `bytes` that are known to hold no control, and so need no second search.
 fn clean_plain(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &mut impl FnMut(&[u8])) {
-    let remains = bytes.iter().take(3).take_while(|&&byte| glyph::is_continuation(byte));
-    let (remains, mut rest) = bytes.split_at(remains.count());
+    let (remains, mut rest) = bytes.split_at(glyph::remains_len(bytes));
     clean(parser, cleaner, remains, out);
     if parser.is_idle() {
         let text;

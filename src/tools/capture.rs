@@ -38,7 +38,6 @@ impl Shaping {
 }
 
 pub struct Capture {
-    spill: SpillConfig,
     transcript: Option<Transcript>,
     accumulator: Accumulator<SpillFile>,
     losses: Losses,
@@ -47,7 +46,6 @@ pub struct Capture {
 impl Capture {
     pub fn new(shaping: &Shaping, size: Size, newline: Newline) -> Self {
         Self {
-            spill: shaping.spill.clone(),
             transcript: (!shaping.raw).then(|| Transcript::new(size, newline)),
             accumulator: new_accumulator(shaping),
             losses: Losses::default(),
@@ -56,7 +54,7 @@ impl Capture {
 
     /// Where the output since the last [`Capture::restart`] spills to.
     pub fn spill(&self) -> &SpillConfig {
-        &self.spill
+        self.accumulator.spill().config()
     }
 
     /// `observe` sees the text as it becomes final.
@@ -156,7 +154,6 @@ impl Capture {
         self.collect_losses();
         self.losses = Losses::default();
         self.accumulator = new_accumulator(shaping);
-        self.spill = shaping.spill.clone();
     }
 
     fn collect_losses(&mut self) {

@@ -18,7 +18,7 @@ pub fn run(request: &FindRequest, limits: &Limits, time_limit: Duration) -> Resu
     let no_ignore = request.no_ignore;
     let may_mean_git = no_ignore || request.pattern.starts_with(".git/");
     let mut names = Names::new(paging, limits);
-    names.coverage().doubts.extend((may_mean_git && walk::skips_git(&root)).then_some(Doubt::MeantGit));
+    names.coverage().doubts.extend((may_mean_git && walk::has_git(&root)).then_some(Doubt::MeantGit));
     let search = move |progress: &Progress<Names>| search(&root, &glob, no_ignore, progress);
     let (mut names, stopped_after) = timed::within(time_limit, names, search)?;
     names.coverage().stopped_after = stopped_after;

@@ -88,7 +88,5 @@ fn from_root<'a>(pattern: &'a str, root: &Path) -> &'a str {
 fn leaves_root(pattern: &str, relative: &str, root: &Path) -> bool {
     let Some((first, _)) = relative.split_once('/') else { return false };
     let is_absolute = pattern.strip_prefix('/') == Some(relative) && Path::new("/").join(first).is_dir();
-    first == ".."
-        || (first == "~" && !root.join(first).exists())
-        || (is_absolute && !root.join(first).exists())
+    first == ".." || ((first == "~" || is_absolute) && !root.join(first).exists())
 }

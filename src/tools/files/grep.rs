@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
         let doubts = [
             (!request.literal && request.pattern.contains(r"\|"), Doubt::EscapedBar),
             (is_tree && included.iter().any(|glob| glob.is_anchored), Doubt::AnchoredGlob),
-            (may_mean_git && walk::skips_git(&root), Doubt::MeantGit),
+            (may_mean_git && walk::has_git(&root), Doubt::MeantGit),
             (request.path.is_none(), Doubt::MeantInput),
         ];
         self.progress.found().coverage().doubts =

@@ -59,12 +59,12 @@ pub fn entries(
     })
 }
 
-pub fn skips_git(root: &Path) -> bool {
-    root.join(".git").exists()
+pub fn has_git(directory: &Path) -> bool {
+    directory.join(".git").exists()
 }
 
 fn is_in_repository(root: &Path) -> bool {
-    fs::canonicalize(root).is_ok_and(|root| root.ancestors().any(|directory| directory.join(".git").exists()))
+    fs::canonicalize(root).is_ok_and(|root| root.ancestors().any(has_git))
 }
 
 /// The walker wraps the system's error in one that repeats the path.

@@ -42,7 +42,8 @@ impl Notices {
         }
     }
 
-    /// For when something is due: brings the live log up to date, and gives a notice if one is due. It is counted against `limits`.
+    /// Call it once [`Notices::next_due`] has passed. It brings the live log up to date, and may give a
+    /// notice, which is counted against `limits`.
     pub fn take(&mut self, elapsed: Duration, capture: &mut Capture, limits: &mut Limits) -> Option<Reply> {
         let log = capture.save();
         let is_log_named = self.next_refresh.replace(elapsed + LIVE_LOG_REFRESH).is_some();
