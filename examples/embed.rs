@@ -38,7 +38,9 @@ impl Spill for LogFile {
     fn saved(&self) -> Saved {
         match (&self.open, &self.failure) {
             (Some((_, path)), None) => Saved::Whole { path: path.clone() },
-            (_, failure) => Saved::Nothing { reason: failure.iter().map(io::Error::to_string).collect() },
+            (_, failure) => {
+                Saved::Nothing { reason: failure.iter().map(io::Error::to_string).collect() }
+            }
         }
     }
 }

@@ -84,7 +84,7 @@ lay_out() {
     for page in man/*; do
         put 644 "$share/man/man${page##*.}" "$page"
     done
-    put 644 "$share/doc/tailcap" README.md LICENSE-* docs/*.md
+    put 644 "$share/doc/tailcap" README.md CHANGELOG.md CONTRIBUTING.md LICENSE-* docs/*.md
     mkdir -p "$share/bash-completion/completions" "$share/zsh/$2" "$share/fish/vendor_completions.d"
     "$binary" completions bash >"$share/bash-completion/completions/tailcap"
     "$binary" completions zsh >"$share/zsh/$2/_tailcap"

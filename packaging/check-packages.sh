@@ -46,12 +46,12 @@ set_up() {
     as_user "$@" setup codex --via mcp --write >/dev/null
 }
 
-# Both agents must have been given the binary itself. A launcher's bytes would differ.
+# Both agents must be led to the binary itself. The bytes of a Node or Python launcher would differ.
 agents_start_the_binary() {
     local shell server
     shell=$(node -p 'require(process.argv[1]).shellPath' "$home/.pi/agent/settings.json")
     server=$(sed -n 's/^command = "\(.*\)"$/\1/p' "$home/.codex/config.toml")
-    cmp "$shell" "$binary"
+    cmp "$(sed -n 's/^tailcap_binary=//p' "$shell")" "$binary"
     cmp "$server" "$binary"
     path=/usr/bin:/bin does_the_main_job "$shell"
     echo "ok $package: $server"

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use crate::labelled::{self, Record};
-use crate::measure::{Bench, PLANNED_FAILURE, TAILCAP};
+use crate::measure::{Bench, Contender, PLANNED_FAILURE, TAILCAP, run};
 use crate::table::{self, megabytes, ratio, time};
 use crate::{QUICK_ROUNDS, loads};
 
@@ -28,19 +28,32 @@ pub fn speed(bench: &Bench) -> io::Result<()> {
     ] {
         load.write(&bench.path("load"), bench.megabytes)?;
         let arguments = [PRESET, "-c", script];
-        let [ours, floor] =
-            bench.race(3 * bench.rounds, [bench.tailcap(&arguments), bench.floor("pipe", script)])?;
+        let [ours, floor] = bench
+            .race(3 * bench.rounds, [bench.tailcap(&arguments), bench.floor("pipe", script)])?;
         table::row(name, &[time(ours), ratio(ours, floor), megabytes(bench.peak(&arguments)?)])?;
     }
-    let echo = [bench.tailcap(&[PRESET, "-c", "echo hi"]), bench.peer("bash", &["-c", "echo hi"])];
-    let [ours, bash] = bench.race(QUICK_ROUNDS, echo)?;
-    table::row("`echo hi`, beside bash", &[time(ours), ratio(ours, bash), String::new()])
+    run(&mut bench.command(TAILCAP, &["setup", "pi", "--write"]))?;
+    let launcher = bench.path("home/.local/share/tailcap/pi/tailcap-bash");
+    let echo = [
+        bench.tailcap(&[PRESET, "-c", "echo hi"]),
+        Contender::Timed(bench.command(launcher, &[PRESET, "-c", "echo hi"])),
+        bench.peer("bash", &["-c", "echo hi"]),
+    ];
+    let [ours, launched, bash] = bench.race(QUICK_ROUNDS, echo)?;
+    table::row("`echo hi`, beside bash", &[time(ours), ratio(ours, bash), String::new()])?;
+    table::row(
+        "The same through an agent's launcher",
+        &[time(launched), ratio(launched, bash), String::new()],
+    )
 }
 
 /// Scores `sets`, or the project's own sets if none is given.
 pub fn recall(bench: &Bench, sets: &[PathBuf]) -> io::Result<()> {
     let own = ["everyday", "logs"].map(labelled::own_set);
-    table::begin("Needed lines in the reply", &["Set", "Flags", "Hits", "Recall", "Mean size", "The worst"])?;
+    table::begin(
+        "Needed lines in the reply",
+        &["Set", "Flags", "Hits", "Recall", "Mean size", "The worst"],
+    )?;
     for set in if sets.is_empty() { &own } else { sets } {
         let records = labelled::load(set)?;
         let cap = "--reply-max-bytes=4000";
@@ -48,14 +61,16 @@ pub fn recall(bench: &Bench, sets: &[PathBuf]) -> io::Result<()> {
             let name = set.file_name().unwrap_or_default().to_string_lossy();
             table::row(
                 &name,
-                &[&[format!("`{}`", flags.join(" "))][..], &score(bench, &records, flags)?].concat(),
+                &[&[format!("`{}`", flags.join(" "))][..], &score(bench, &records, flags)?]
+                    .concat(),
             )?;
         }
     }
     Ok(())
 }
 
-/// The share of replies with a needed line, the mean share of needed lines, the mean size, and the worst record.
+/// The share of replies with a needed line, the mean share of needed lines, the mean size, and the
+/// worst record.
 fn score(bench: &Bench, records: &[Record], flags: &[&str]) -> io::Result<[String; 4]> {
     let shell = labelled::replaying_shell(&bench.path(""))?;
     let (mut shares, mut bytes) = (Vec::new(), 0);
@@ -76,8 +91,10 @@ fn score(bench: &Bench, records: &[Record], flags: &[&str]) -> io::Result<[Strin
         bytes += reply.stdout.len();
     }
     let percent = |sum: f64| format!("{:.1}%", 100.0 * sum / records.len() as f64);
-    let worst =
-        shares.iter().filter(|(share, _)| *share < 1.0).min_by(|one, other| one.0.total_cmp(&other.0));
+    let worst = shares
+        .iter()
+        .filter(|(share, _)| *share < 1.0)
+        .min_by(|one, other| one.0.total_cmp(&other.0));
     Ok([
         percent(shares.iter().filter(|(share, _)| *share > 0.0).count() as f64),
         percent(shares.iter().map(|(share, _)| share).sum()),

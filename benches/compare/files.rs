@@ -15,7 +15,9 @@ pub fn measure(bench: &Bench) -> io::Result<()> {
         &["Measure", "tailcap", "Of its peer's", "Pi, of ours", "Peak memory"],
     )?;
     loads::LOG.write(&bench.path("load"), size)?;
-    let offset = memchr::memchr_iter(b'\n', &std::fs::read(bench.path("load"))?).count().saturating_sub(1000);
+    let offset = memchr::memchr_iter(b'\n', &std::fs::read(bench.path("load"))?)
+        .count()
+        .saturating_sub(1000);
 
     let read = ["read", "load", "--offset", &offset.to_string()];
     let pi = pi::tool(bench, "createReadTool", &json!({ "path": "load", "offset": offset }));
@@ -44,7 +46,12 @@ fn trees(bench: &Bench) -> io::Result<()> {
     for (name, glob) in
         [("`find`, beside fd", "memchr.rs"), ("`find` cut, with its totals, beside fd", "*.rs")]
     {
-        race(bench, name, &["find", glob, tree], bench.peer(fd, &["--hidden", "--glob", glob, tree]))?;
+        race(
+            bench,
+            name,
+            &["find", glob, tree],
+            bench.peer(fd, &["--hidden", "--glob", glob, tree]),
+        )?;
     }
     Ok(())
 }

@@ -11,12 +11,14 @@ pub struct Load {
 }
 
 const MODULES: [&str; 5] = ["http::server", "db::pool", "auth", "scheduler::queue", "cache"];
-const PHRASES: [&str; 4] = ["запрос обработан", "接続を確立しました", "Größe überprüft ✓", "配置已更新 🚀"];
+const PHRASES: [&str; 4] =
+    ["запрос обработан", "接続を確立しました", "Größe überprüft ✓", "配置已更新 🚀"];
 
 pub const LOG: Load = Load {
     name: "log",
     piece: |out, n, random| {
-        let (module, padding) = (MODULES[random as usize % 5], "retry=0 ".repeat(random as usize % 7));
+        let (module, padding) =
+            (MODULES[random as usize % 5], "retry=0 ".repeat(random as usize % 7));
         let time = format!("{:02}:{:02}.{:03}", n / 60_000 % 60, n / 1000 % 60, n % 1000);
         writeln!(
             out,
@@ -30,7 +32,11 @@ pub const COLOUR: Load = Load {
     name: "colour",
     piece: |out, n, random| {
         let module = MODULES[random as usize % 5];
-        write!(out, "\x1b[1m\x1b[32m   Compiling\x1b[0m {module} \x1b[38;5;{}mv0.{n}\x1b[0m ", random % 256)?;
+        write!(
+            out,
+            "\x1b[1m\x1b[32m   Compiling\x1b[0m {module} \x1b[38;5;{}mv0.{n}\x1b[0m ",
+            random % 256
+        )?;
         writeln!(out, "(\x1b[4msrc/{random:x}.rs\x1b[24m) \x1b[1;33m{}\x1b[0m warnings", random % 9)
     },
 };
@@ -40,7 +46,13 @@ pub const REDRAWS: Load = Load {
     piece: |out, n, random| {
         let bar = |done: u64| "█".repeat(done as usize % 40) + &" ".repeat(40 - done as usize % 40);
         write!(out, "\r\x1b[Kfetch {:3}%|{}| {n} files\n", n % 100, bar(n / 3))?;
-        write!(out, "\r\x1b[Kbuild \x1b[32m{:3}%\x1b[0m|{}| {} kB/s", n % 97, bar(n), random % 9999)?;
+        write!(
+            out,
+            "\r\x1b[Kbuild \x1b[32m{:3}%\x1b[0m|{}| {} kB/s",
+            n % 97,
+            bar(n),
+            random % 9999
+        )?;
         out.write_all(if n % 100 == 99 { b"\n" } else { b"\x1b[A" })
     },
 };
@@ -52,7 +64,11 @@ pub const ONE_LINE: Load =
 pub const TESTS: Load = Load {
     name: "tests",
     piece: |out, n, random| match n % 20_000 {
-        9999 => writeln!(out, "--- FAIL: TestCase{n} (0.00s)\n    case_test.go:{}: got {random}", n % 300),
+        9999 => writeln!(
+            out,
+            "--- FAIL: TestCase{n} (0.00s)\n    case_test.go:{}: got {random}",
+            n % 300
+        ),
         _ => writeln!(out, "=== RUN   TestCase{n}\n--- PASS: TestCase{n} (0.0{}s)", random % 10),
     },
 };
@@ -61,7 +77,8 @@ pub const TESTS: Load = Load {
 pub const ERRORS: Load = Load {
     name: "errors",
     piece: |out, n, random| {
-        let word: String = random.to_le_bytes().iter().map(|byte| char::from(b'a' + byte % 26)).collect();
+        let word: String =
+            random.to_le_bytes().iter().map(|byte| char::from(b'a' + byte % 26)).collect();
         writeln!(out, "src/main.c:{n}:5: error: no {word} is known here")
     },
 };

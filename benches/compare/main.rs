@@ -23,7 +23,8 @@ use self::table::{megabytes, ratio, time};
 /// For what takes about a millisecond.
 const QUICK_ROUNDS: usize = 1001;
 
-/// For the slow peers. They race apart from the floor, since what they leave behind slows the next run.
+/// For the slow peers. They race apart from the floor, since what they leave behind slows the next
+/// run.
 const SLOW_ROUNDS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -114,7 +115,8 @@ fn pty(bench: &Bench) -> io::Result<()> {
     for load in &loads::ALL {
         load.write(&bench.path("load"), bench.megabytes)?;
         let script = bench.peer("script", &["-qec", CAT, "out/typescript"]);
-        let [ours, floor] = bench.race(bench.rounds, [bench.tailcap(&ON_PTY), bench.floor("pty", CAT)])?;
+        let [ours, floor] =
+            bench.race(bench.rounds, [bench.tailcap(&ON_PTY), bench.floor("pty", CAT)])?;
         let [again, script] = bench.race(SLOW_ROUNDS, [bench.tailcap(&ON_PTY), script])?;
         table::row(load.name, &[time(ours), ratio(ours, floor), ratio(script, again)])?;
     }
@@ -123,7 +125,10 @@ fn pty(bench: &Bench) -> io::Result<()> {
 
 fn pipe(bench: &Bench) -> io::Result<()> {
     let title = format!("{} MB on a pipe", bench.megabytes);
-    table::begin(&title, &["Load", "tailcap", "Of the floor's", "`tee` and `tail`, of ours", "Pi, of ours"])?;
+    table::begin(
+        &title,
+        &["Load", "tailcap", "Of the floor's", "`tee` and `tail`, of ours", "Pi, of ours"],
+    )?;
     for load in &loads::ALL {
         load.write(&bench.path("load"), bench.megabytes)?;
         let tee = bench.peer("bash", &["-c", "cat load | tee out/copy | tail -n 2000"]);
@@ -131,7 +136,10 @@ fn pipe(bench: &Bench) -> io::Result<()> {
         let [ours, floor] =
             bench.race(3 * bench.rounds, [bench.tailcap(&ON_PIPE), bench.floor("pipe", CAT)])?;
         let [again, tee, pi] = bench.race(SLOW_ROUNDS, [bench.tailcap(&ON_PIPE), tee, pi])?;
-        table::row(load.name, &[time(ours), ratio(ours, floor), ratio(tee, again), ratio(pi, again)])?;
+        table::row(
+            load.name,
+            &[time(ours), ratio(ours, floor), ratio(tee, again), ratio(pi, again)],
+        )?;
     }
     Ok(())
 }
@@ -167,10 +175,16 @@ fn scale(bench: &Bench) -> io::Result<()> {
         load.write(&bench.path("tenfold"), 10 * bench.megabytes)?;
         for (channel, flag) in [("pty", "--pipe=false"), ("pipe", "--pipe")] {
             let (small, large) = ([flag, "-c", CAT], [flag, "-c", "cat tenfold"]);
-            let (small_floor, large_floor) = (bench.floor(channel, CAT), bench.floor(channel, "cat tenfold"));
-            let contenders = [bench.tailcap(&small), small_floor, bench.tailcap(&large), large_floor];
+            let (small_floor, large_floor) =
+                (bench.floor(channel, CAT), bench.floor(channel, "cat tenfold"));
+            let contenders =
+                [bench.tailcap(&small), small_floor, bench.tailcap(&large), large_floor];
             let [ours, floor, ours_large, floor_large] = bench.race(SLOW_ROUNDS, contenders)?;
-            let ratios = [ratio(ours_large, ours), ratio(floor_large, floor), ratio(ours_large, floor_large)];
+            let ratios = [
+                ratio(ours_large, ours),
+                ratio(floor_large, floor),
+                ratio(ours_large, floor_large),
+            ];
             let peaks = [megabytes(bench.peak(&large)?), megabytes(bench.peak(&small)?)];
             table::row(load.name, &[&[channel.to_owned()], &ratios[..], &peaks[..]].concat())?;
         }

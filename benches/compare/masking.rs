@@ -40,9 +40,12 @@ pub fn speed(bench: &Bench) -> io::Result<()> {
     for load in [&loads::LOG, &loads::TESTS, &loads::COLOUR, &loads::ONE_LINE] {
         load.write(&bench.path("load"), bench.megabytes)?;
         let arguments = ["--pipe", "--mask=all", "-c", "cat load"];
-        let [ours, floor] =
-            bench.race(bench.rounds, [bench.tailcap(&arguments), bench.floor("pipe", "cat load")])?;
-        table::row(load.name, &[time(ours), ratio(ours, floor), megabytes(bench.peak(&arguments)?)])?;
+        let [ours, floor] = bench
+            .race(bench.rounds, [bench.tailcap(&arguments), bench.floor("pipe", "cat load")])?;
+        table::row(
+            load.name,
+            &[time(ours), ratio(ours, floor), megabytes(bench.peak(&arguments)?)],
+        )?;
     }
     Ok(())
 }
@@ -53,12 +56,14 @@ pub fn alarms(bench: &Bench, folders: &[PathBuf]) -> io::Result<()> {
         table::begin("Masked in other people's text", &["Folder", "Lines", "`env`", "`all`"])?;
     }
     for folder in folders {
-        let [env, all] = ["--mask=env", "--mask=all"].map(|flag| -> io::Result<serde_json::Value> {
-            let mut filter = bench.command(TAILCAP, &["filter", "--raw", "--json", "--spill-max=1B", flag]);
-            let mut filter = filter.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-            filter.stdin.as_mut().map_or(Ok(()), |input| copy_text_files(folder, input))?;
-            Ok(serde_json::from_slice(&filter.wait_with_output()?.stdout)?)
-        });
+        let [env, all] =
+            ["--mask=env", "--mask=all"].map(|flag| -> io::Result<serde_json::Value> {
+                let mut filter =
+                    bench.command(TAILCAP, &["filter", "--raw", "--json", "--spill-max=1B", flag]);
+                let mut filter = filter.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+                filter.stdin.as_mut().map_or(Ok(()), |input| copy_text_files(folder, input))?;
+                Ok(serde_json::from_slice(&filter.wait_with_output()?.stdout)?)
+            });
         let (env, all) = (env?, all?);
         let cells = [&all["total_lines"], &env["masked"], &all["masked"]].map(ToString::to_string);
         table::row(&folder.display().to_string(), &cells)?;

@@ -15,7 +15,8 @@ pub const TAILCAP: &str = env!("CARGO_BIN_EXE_tailcap");
 /// The argument with which this program measures another's memory.
 pub const PEAK_MODE: &str = "--peak-of";
 
-/// The status of a load that fails on purpose. No program that is measured uses it for a fault of its own.
+/// The status of a load that fails on purpose. No program that is measured uses it for a fault of
+/// its own.
 pub const PLANNED_FAILURE: i32 = 42;
 
 pub struct Bench {
@@ -38,7 +39,10 @@ impl Bench {
             fs::create_dir_all(bench.path(name))?;
         }
         // Reading a config file and keeping statistics are part of every call's cost.
-        fs::write(bench.path("home/.config/tailcap/config.toml"), "max_lines = 2000\n[grep]\nlimit = 100\n")?;
+        fs::write(
+            bench.path("home/.config/tailcap/config.toml"),
+            "max_lines = 2000\n[grep]\nlimit = 100\n",
+        )?;
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/floor.c");
         run(Command::new("cc").args(["-O2", source, "-lutil", "-o"]).arg(bench.path("floor")))?;
         Ok(bench)
@@ -50,8 +54,16 @@ impl Bench {
 
     pub fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.path("")).stdin(Stdio::null()).stdout(Stdio::null());
-        command.env_clear().env("PATH", "/usr/bin:/bin").env("LANG", "C.UTF-8").env("TERM", "xterm");
+        command
+            .args(arguments)
+            .current_dir(self.path(""))
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
+        command
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .env("LANG", "C.UTF-8")
+            .env("TERM", "xterm");
         command
             .env("HOME", self.path("home"))
             .env("TMPDIR", self.path("out"))
@@ -69,7 +81,9 @@ impl Bench {
     }
 
     pub fn peer(&self, program: &str, arguments: &[&str]) -> Contender {
-        find(program).map_or(Contender::Missing, |program| Contender::Timed(self.command(program, arguments)))
+        find(program).map_or(Contender::Missing, |program| {
+            Contender::Timed(self.command(program, arguments))
+        })
     }
 
     /// The median seconds of each contender, over `rounds` in which they take turns.
@@ -95,8 +109,9 @@ impl Bench {
 
     /// The largest resident size, in MB, of tailcap or of any process that it ran.
     pub fn peak(&self, arguments: &[&str]) -> io::Result<f64> {
-        let kilobytes =
-            number_from(self.command(std::env::current_exe()?, &[PEAK_MODE, TAILCAP]).args(arguments))?;
+        let kilobytes = number_from(
+            self.command(std::env::current_exe()?, &[PEAK_MODE, TAILCAP]).args(arguments),
+        )?;
         self.clear_output()?;
         Ok(kilobytes / 1024.0)
     }
@@ -114,7 +129,9 @@ impl Contender {
         let started = Instant::now();
         match self {
             Self::Timed(command) => run(command).map(|()| Some(started.elapsed())),
-            Self::SelfTimed(command) => Ok(Some(Duration::from_secs_f64(number_from(command)? / 1000.0))),
+            Self::SelfTimed(command) => {
+                Ok(Some(Duration::from_secs_f64(number_from(command)? / 1000.0)))
+            }
             Self::Missing => Ok(None),
         }
     }

@@ -33,7 +33,9 @@ impl Daemon {
 
     fn cpu_nanoseconds(&self) -> io::Result<f64> {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0.id()))?;
-        threads.map(|thread| field(&fs::read_to_string(thread?.path().join("schedstat"))?, "")).sum()
+        threads
+            .map(|thread| field(&fs::read_to_string(thread?.path().join("schedstat"))?, ""))
+            .sum()
     }
 }
 
@@ -46,8 +48,9 @@ impl Drop for Daemon {
 
 /// The first number after `label`.
 fn field(text: &str, label: &str) -> io::Result<f64> {
-    let number =
-        text.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok());
+    let number = text
+        .lines()
+        .find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok());
     number.ok_or_else(|| io::Error::other(format!("no {label} in /proc")))
 }
 
@@ -57,7 +60,8 @@ pub fn measure(bench: &Bench) -> io::Result<()> {
     start("s")?;
     table::begin("Sessions", &["Measure", "tailcap", "Beside", "Ratio"])?;
 
-    let contenders = [bench.tailcap(&["session", "exec", "s", "true"]), bench.peer("bash", &["-c", "true"])];
+    let contenders =
+        [bench.tailcap(&["session", "exec", "s", "true"]), bench.peer("bash", &["-c", "true"])];
     let [ours, bash] = bench.race(QUICK_ROUNDS, contenders)?;
     table::row(
         "`session exec s true`",
@@ -68,7 +72,8 @@ pub fn measure(bench: &Bench) -> io::Result<()> {
     // The socket is cleared away after each run, or the next could meet a server that is leaving.
     let in_tmux = ["-S", "out/tmux.sock", "-f", "/dev/null", "new", "-d", "-x", "120", "-y", "40"];
     let in_tmux =
-        [&in_tmux[..], &["cat load; tmux wait -S done", ";", "wait", "done", ";", "kill-server"]].concat();
+        [&in_tmux[..], &["cat load; tmux wait -S done", ";", "wait", "done", ";", "kill-server"]]
+            .concat();
     let contenders = [
         bench.tailcap(&["session", "exec", "s", "cat load", "--wait", "9999"]),
         bench.peer("tmux", &in_tmux),
@@ -81,7 +86,8 @@ pub fn measure(bench: &Bench) -> io::Result<()> {
     let resident = field(&daemon.file("status")?, "VmRSS:")? / 1024.0;
     let mut keepers = 0.0;
     for keeper in daemon.file(&format!("task/{}/children", daemon.0.id()))?.split_whitespace() {
-        keepers += field(&fs::read_to_string(format!("/proc/{keeper}/smaps_rollup"))?, "Pss:")? / 1024.0;
+        keepers +=
+            field(&fs::read_to_string(format!("/proc/{keeper}/smaps_rollup"))?, "Pss:")? / 1024.0;
     }
     let memory = format!("daemon {}, keepers {}", megabytes(resident), megabytes(keepers));
     table::row(&format!("{IDLE_SESSIONS} idle sessions"), &[memory, String::new(), String::new()])?;

@@ -3,7 +3,12 @@
 use std::io::{self, Write};
 
 pub fn begin(title: &str, heads: &[&str]) -> io::Result<()> {
-    writeln!(io::stdout(), "\n{title}\n\n| {} |\n|{}", heads.join(" | "), "---|".repeat(heads.len()))
+    writeln!(
+        io::stdout(),
+        "\n{title}\n\n| {} |\n|{}",
+        heads.join(" | "),
+        "---|".repeat(heads.len())
+    )
 }
 
 pub fn row(name: &str, cells: &[String]) -> io::Result<()> {
@@ -11,7 +16,8 @@ pub fn row(name: &str, cells: &[String]) -> io::Result<()> {
 }
 
 pub fn ratio(time: Option<f64>, base: Option<f64>) -> String {
-    time.zip(base).map_or_else(|| "skipped".to_owned(), |(time, base)| format!("{:.2}x", time / base))
+    time.zip(base)
+        .map_or_else(|| "skipped".to_owned(), |(time, base)| format!("{:.2}x", time / base))
 }
 
 pub fn time(seconds: Option<f64>) -> String {

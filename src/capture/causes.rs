@@ -1,44 +1,60 @@
-//! Searching a failed command's spill file for the errors that its reply hides.
+//! Searching a failed command's output for the errors that its reply hides.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
-use super::Replay;
-use crate::output::causes::{Cause, CauseFinder};
-use crate::output::{Accumulator, CapUnit, Limits, Pointer};
+use super::accumulator::Accumulator;
+use super::replay::Replay;
+use crate::digest::causes::{CauseFinder, Rules};
+use crate::output::{CapUnit, Limits, Pointer, ReadAt};
 
-/// The search stops after this long, even if it has not reached the end of the file.
-const SEARCH_TIME: Duration = Duration::from_millis(300);
+/// The search reads no further than this, so that the reply does not depend on the machine's speed.
+const SEARCHED_BYTES: usize = 128 << 20;
 
 const MOST_LEAD_IN: usize = 10;
 
 pub fn find(accumulator: &mut Accumulator<impl Replay>, limits: &Limits) -> Vec<Pointer> {
-    let (mut finder, deadline) =
-        (CauseFinder::new(accumulator.hidden_on_failure(limits)), Instant::now() + SEARCH_TIME);
-    accumulator.spill_now().replay(&mut |bytes| {
-        finder.feed(bytes);
-        !finder.is_done() && Instant::now() < deadline
-    });
-    with_lead_ins(finder.causes(), accumulator.spill_now(), limits)
+    let hidden = accumulator.hidden_on_failure(limits);
+    if hidden.is_empty() {
+        return Vec::new();
+    }
+    let finder = CauseFinder::new(Rules::built_in(), hidden);
+    match accumulator.unspilled() {
+        Some(output) => find_in(&output, finder, limits),
+        None => find_in(accumulator.spill_now(), finder, limits),
+    }
 }
 
-/// Works out how many lines before each error a `read` hint can include. They may fill at most a third of a
-/// page, so that the page always reaches the error itself.
-fn with_lead_ins(causes: Vec<Cause>, spill: &impl Replay, limits: &Limits) -> Vec<Pointer> {
-    let third = |own: usize, unit| own.min(limits.cap_left(unit, true)) / 3;
-    let max_lines = third(limits.max_lines, CapUnit::Lines).min(MOST_LEAD_IN);
-    let most_bytes = third(limits.max_bytes, CapUnit::Bytes) as u64;
-    let mut pointers: Vec<_> = causes.into_iter().map(|cause| Pointer { cause, lead_in: 0 }).collect();
-    let mut waiting = pointers.iter_mut().filter(|pointer| pointer.cause.line > 1).peekable();
-    let (mut line, mut offset, mut starts) = (1, 0, VecDeque::from([0]));
-    spill.replay(&mut |bytes| {
+fn find_in(output: &impl ReadAt, mut finder: CauseFinder, limits: &Limits) -> Vec<Pointer> {
+    let mut searched = 0;
+    output.replay(&mut |bytes| {
+        finder.feed(bytes);
+        searched += bytes.len();
+        !finder.is_done() && searched < SEARCHED_BYTES
+    });
+    let mut pointers = finder.pointers();
+    add_lead_ins(&mut pointers, output, limits);
+    pointers
+}
+
+/// Works out how many lines before each error a `read` hint can include. They may fill at most a
+/// third of a page, so that the page always reaches the error itself.
+fn add_lead_ins(pointers: &mut [Pointer], output: &impl ReadAt, limits: &Limits) {
+    let page_lines = limits.max_lines.min(limits.cap_left(CapUnit::Lines, true));
+    let page_bytes = limits.max_bytes.min(limits.cap_left(CapUnit::Bytes, true));
+    let most_lines = (page_lines / 3).min(MOST_LEAD_IN);
+    let most_bytes = page_bytes as u64 / 3;
+    let mut waiting = pointers.iter_mut().filter(|pointer| pointer.line > 1).peekable();
+    let mut line = 1;
+    let mut offset = 0;
+    let mut starts = VecDeque::from([0]);
+    output.replay(&mut |bytes| {
         for newline in memchr::memchr_iter(b'\n', bytes) {
             let start = offset + newline as u64 + 1;
             line += 1;
-            if starts.len() > max_lines {
+            if starts.len() > most_lines {
                 starts.pop_front();
             }
-            if let Some(pointer) = waiting.next_if(|pointer| pointer.cause.line == line) {
+            if let Some(pointer) = waiting.next_if(|pointer| pointer.line == line) {
                 pointer.lead_in =
                     starts.iter().filter(|earlier| start - **earlier <= most_bytes).count() as u64;
             }
@@ -47,5 +63,4 @@ fn with_lead_ins(causes: Vec<Cause>, spill: &impl Replay, limits: &Limits) -> Ve
         offset += bytes.len() as u64;
         waiting.peek().is_some()
     });
-    pointers
 }

@@ -3,14 +3,15 @@
 use std::fs::{File, Metadata};
 
 use super::{Pipeline, Replay, read_stored, unobserved};
+use crate::command::CommandLine;
 use crate::options::Settings;
 use crate::output::{Context, Exit, Hints, Limits, Outcome, ReadAt, Reply, Saved, Spill};
 use crate::term::Newline;
 
 /// Turns the bytes that a command writes into a [`Reply`], as `tailcap -c` does, in bounded memory.
 ///
-/// It removes colour and other terminal sequences, keeps the last frame of a progress bar, and cuts the
-/// text to the [`Limits`]. The [`Spill`] gets the cleaned text.
+/// It removes colour and other terminal sequences, keeps the last frame of a progress bar, and cuts
+/// the text to the [`Limits`]. The [`Spill`] gets the cleaned text.
 ///
 /// ```
 /// use tailcap::{Capture, Limits, NoSpill};
@@ -27,17 +28,25 @@ pub struct Capture<S> {
 impl<S: Spill> Capture<S> {
     /// Starts to capture one command's output.
     pub fn new(limits: Limits, spill: S) -> Self {
-        let settings =
-            Settings { limits: Limits { hints: Hints::Coreutils, ..limits }, ..Settings::default() };
-        let pipeline = Pipeline::new(&settings, Reopened { spill, len: 0 }, settings.size, Newline::Bare);
+        let settings = Settings {
+            limits: Limits { hints: Hints::Coreutils, ..limits },
+            ..Settings::default()
+        };
+        let pipeline = Pipeline::new(
+            &settings,
+            None,
+            Reopened { spill, len: 0 },
+            settings.size,
+            Newline::Bare,
+        );
         Self { pipeline, settings }
     }
 
-    /// Names the shell command whose output this is. With [`Keep::Digest`](crate::Keep::Digest), that helps to
-    /// tell a log from data: what `cat` or `grep` prints is never taken for a log.
+    /// Names the shell command whose output this is. With [`Keep::Digest`](crate::Keep::Digest),
+    /// that helps to tell a log from data: what `cat` or `grep` prints is never taken for a log.
     #[must_use]
     pub fn of_command(mut self, command: &str) -> Self {
-        self.pipeline.set_script(command);
+        self.pipeline.set_command(CommandLine::of_script(command));
         self
     }
 
@@ -48,12 +57,12 @@ impl<S: Spill> Capture<S> {
 
     /// Ends the output of a command that exited with `status`, and makes the reply.
     ///
-    /// If the command failed and its output was cut, notes quote the first errors from the hidden part.
-    /// To find them, the file that the spill names is read, so the spill should not buffer its writes.
+    /// If the command failed and its output was cut, notes quote the first errors from the hidden
+    /// part. To find them, the file that the spill names is read, so the spill should not buffer
+    /// its writes.
     pub fn finish(mut self, status: u8) -> Reply {
         self.pipeline.finish(unobserved);
-        let context = Context { outcome: Outcome::exited(Exit::Code(status)), notes: Vec::new() };
-        self.pipeline.reply(&self.settings, context)
+        self.pipeline.reply(&self.settings, Context::of(Outcome::exited(Exit::Code(status))))
     }
 }
 
@@ -73,6 +82,10 @@ impl<S: Spill> Spill for Reopened<S> {
     fn saved(&self) -> Saved {
         self.spill.saved()
     }
+
+    fn is_off(&self) -> bool {
+        self.spill.is_off()
+    }
 }
 
 impl<S: Spill> ReadAt for Reopened<S> {
@@ -80,7 +93,8 @@ impl<S: Spill> ReadAt for Reopened<S> {
         // A path may also name a FIFO, or a file that holds more than this output.
         let saved = self.saved();
         let stored = saved.path().and_then(|path| Some((path, path.metadata().ok()?)));
-        let stored = stored.filter(|(_, metadata)| metadata.is_file() && metadata.len() <= self.len);
+        let stored =
+            stored.filter(|(_, metadata)| metadata.is_file() && metadata.len() <= self.len);
         let read = |(path, metadata): (_, Metadata)| {
             Some(read_stored(&File::open(path).ok()?, metadata.len(), offset, buffer))
         };

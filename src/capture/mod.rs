@@ -1,20 +1,31 @@
-//! The one pipeline that all output takes: clean-up and masking, then the accumulator, then a spill file.
+//! The one pipeline that all output takes: clean-up and masking, then the accumulator, then a spill
+//! file.
 
+mod accumulator;
 mod causes;
 mod embedded;
 mod pipeline;
 #[cfg(feature = "cli")]
+pub mod project_secrets;
+mod replay;
+#[cfg(feature = "cli")]
 pub mod spill_file;
+#[cfg(feature = "cli")]
+pub mod spill_name;
 mod stages;
 #[cfg(feature = "cli")]
 pub mod sweep;
+#[cfg(test)]
+mod tests;
+#[cfg(feature = "cli")]
+mod to_file;
 mod unprocessed;
 
-pub use embedded::Capture;
-use pipeline::read_stored;
-pub(crate) use pipeline::{Pipeline, Replay, unobserved};
-pub(crate) use stages::MaskingState;
-
-/// The pipeline as the program itself uses it.
+pub(crate) use self::replay::Replay;
+use self::replay::read_stored;
 #[cfg(feature = "cli")]
-pub(crate) type FilePipeline = Pipeline<spill_file::SpillFile>;
+pub(crate) use self::to_file::FilePipeline;
+pub use accumulator::Accumulator;
+pub use embedded::Capture;
+pub(crate) use pipeline::{Pipeline, unobserved};
+pub(crate) use stages::MaskingState;

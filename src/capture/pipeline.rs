@@ -1,64 +1,18 @@
 //! From the bytes that a program wrote to a fitted reply.
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::causes;
 use super::stages::{MaskingState, Release, Sink, Stages};
 use super::unprocessed::Unprocessed;
+use super::{Accumulator, Replay, causes};
+use crate::command::{CommandLine, Source};
+use crate::mask::{Masker, Secrets, Tally};
 use crate::options::Settings;
-use crate::output::mask::{self, Masker, Secrets, Tally};
-use crate::output::{
-    Accumulator, Context, Hints, Keep, Limits, ReadAt, Reply, Saved, Source, Spill, count_newlines, losses,
-    notes,
-};
-use crate::term::{Checkpoint, Losses, Newline, Size, has_quoted_escape};
-
-/// A spill that can be read back, to search it for errors or to make a wider reply.
-pub trait Replay: Spill + ReadAt + Sized {
-    /// Passes what was stored to `see`, for as long as that returns true. Returns how many bytes it took.
-    fn replay(&self, see: &mut dyn FnMut(&[u8]) -> bool) -> u64 {
-        let (mut buffer, mut offset) = (vec![0; 256 << 10], 0);
-        loop {
-            match self.read_at(offset, &mut buffer) {
-                len @ 1.. if see(&buffer[..len]) => offset += len as u64,
-                _ => return offset,
-            }
-        }
-    }
-
-    /// Passes what was stored to `see`, with `secrets` masked.
-    fn replay_masked(&self, secrets: &Arc<Secrets>, mut see: &mut dyn FnMut(&[u8])) -> Tally {
-        let mut masker = Masker::new(secrets.clone());
-        self.replay(&mut |bytes| {
-            masker.feed(bytes, &mut see);
-            true
-        });
-        masker.finish(&mut see);
-        masker.take_tally()
-    }
-
-    /// Deletes what was stored.
-    fn remove(&self) {}
-
-    /// Writes `text` provisionally after what was appended. The next append replaces it.
-    fn preview(&mut self, _text: &[u8]) {}
-
-    /// A new, empty spill of the same kind, if there can be more than one.
-    fn another(&self) -> Option<Self> {
-        None
-    }
-}
-
-/// [`ReadAt`] for a file whose first `len` bytes are the output. If something has shortened the file, it
-/// reads as empty from there on.
-pub(super) fn read_stored(file: &File, len: u64, offset: u64, buffer: &mut [u8]) -> usize {
-    let wanted = len.saturating_sub(offset).min(buffer.len() as u64) as usize;
-    file.read_exact_at(&mut buffer[..wanted], offset).map_or(0, |()| wanted)
-}
+use crate::output::notes::{CommandNote, Loss, OutputNote};
+use crate::output::{Context, Keep, Limits, NotSaved, Reply, Saved, Spill};
+use crate::term::{Checkpoint, ESC, Losses, Newline, Size, has_quoted_escape};
+use crate::text::count_newlines;
 
 pub struct Pipeline<S> {
     stages: Stages,
@@ -68,36 +22,30 @@ pub struct Pipeline<S> {
     /// What has been masked in that time.
     masked: Tally,
     unprocessed: Unprocessed<S>,
-    /// The program that writes the output, and its arguments. Empty if they are not known.
-    command: Vec<String>,
+    command: CommandLine,
 }
 
 impl<S: Replay> Pipeline<S> {
-    pub fn new(settings: &Settings, spill: S, size: Size, newline: Newline) -> Self {
+    pub fn new(
+        settings: &Settings,
+        secrets: Option<Arc<Secrets>>,
+        spill: S,
+        size: Size,
+        newline: Newline,
+    ) -> Self {
         Self {
-            stages: Stages::new(settings, size, newline),
+            stages: Stages::new(settings, secrets, size, newline),
             accumulator: new_accumulator(settings, spill),
             losses: Losses::default(),
             masked: Tally::default(),
             unprocessed: Unprocessed::default(),
-            command: Vec::new(),
+            command: CommandLine::default(),
         }
     }
 
-    /// Tells the digest which program writes the output from now on. The user's `shell` is known to be one,
-    /// whatever it is called.
-    pub fn set_command(&mut self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>, shell: &Path) {
-        self.command = argv.into_iter().map(|word| word.as_ref().to_string_lossy().into_owned()).collect();
-        if let Some(program) =
-            self.command.first_mut().filter(|it| Path::new(it).file_name() == shell.file_name())
-        {
-            "sh".clone_into(program);
-        }
-    }
-
-    /// Like [`Pipeline::set_command`], for a line of shell.
-    pub fn set_script(&mut self, script: impl AsRef<OsStr>) {
-        self.set_command(["sh".as_ref(), "-c".as_ref(), "--".as_ref(), script.as_ref()], Path::new("sh"));
+    /// Says which command writes the output from now on.
+    pub fn set_command(&mut self, command: CommandLine) {
+        self.command = command;
     }
 
     /// The spill of the output since the last [`Pipeline::restart`]. It may lack the latest bytes.
@@ -111,7 +59,8 @@ impl<S: Replay> Pipeline<S> {
         stages.feed(bytes, &mut sink);
     }
 
-    /// Treats the text that could still be redrawn as final, in its current state. More bytes may follow.
+    /// Treats the text that could still be redrawn as final, in its current state. More bytes may
+    /// follow.
     pub fn flush(&mut self, observe: impl FnMut(&[u8])) {
         let (stages, mut sink) = self.split(observe);
         stages.release(Release::Flush, &mut sink);
@@ -124,19 +73,20 @@ impl<S: Replay> Pipeline<S> {
     }
 
     fn split<O>(&mut self, observe: O) -> (&mut Stages, Stores<'_, S, O>) {
-        let Self { stages, accumulator, unprocessed, .. } = self;
-        (stages, Stores { accumulator, unprocessed, observe })
+        let Self { stages, accumulator, unprocessed, command, losses, .. } = self;
+        (stages, Stores { accumulator, unprocessed, command, losses, observe })
     }
 
-    /// See [`Stages::set_secrets`]. At first, those of this process's variables are masked.
+    /// See [`Stages::set_secrets`].
     pub fn set_secrets(&mut self, secrets: &Arc<Secrets>) {
         self.stages.set_secrets(secrets);
     }
 
-    /// Masks `secrets` in the text that is final already, and replaces any file that holds one. If the text
-    /// changes, `observe` sees all of it again.
+    /// Masks `secrets` in the text that is final already, and replaces any file that holds one. If
+    /// the text changes, `observe` sees all of it again.
     ///
-    /// If it held a secret and was not all saved, only `newest`, its end, is kept, and the result is false.
+    /// If it held a secret and was not all saved, only `newest`, its end, is kept, and the result
+    /// is false.
     pub fn mask_again(
         &mut self,
         secrets: &Arc<Secrets>,
@@ -151,8 +101,10 @@ impl<S: Replay> Pipeline<S> {
             masked.push(text);
         };
         let is_held = self.accumulator.unspilled().is_some();
-        let is_saved = !is_held && matches!(self.accumulator.spill_now().saved(), Saved::Whole { .. });
-        let (text, mut tally) = Masker::mask(secrets, self.accumulator.unspilled().unwrap_or(newest));
+        let is_saved =
+            !is_held && matches!(self.accumulator.spill_now().saved(), Saved::Whole { .. });
+        let (text, mut tally) =
+            Masker::mask(secrets, self.accumulator.unspilled().unwrap_or(newest));
         let is_stored = !is_held && self.spill().replay_masked(secrets, &mut |_| {}).count > 0;
         // A reply can show either end, even where no file has it.
         let mut ends = [Keep::Head, Keep::Tail].into_iter().filter(|_| !is_held && !is_saved);
@@ -175,7 +127,8 @@ impl<S: Replay> Pipeline<S> {
         is_whole
     }
 
-    /// Counts the secrets that `earlier` has masked, because a note of the next reply quotes its text.
+    /// Counts the secrets that `earlier` has masked, because a note of the next reply quotes its
+    /// text.
     pub fn count_masked_in(&mut self, earlier: &mut Self) {
         self.masked.add(std::mem::take(&mut earlier.masked));
         self.masked.add(earlier.stages.take_tally());
@@ -212,81 +165,68 @@ impl<S: Replay> Pipeline<S> {
         self.stages.pending()
     }
 
-    /// Brings the spill file up to date, whether or not the output fits a reply. Returns the file's path, or
-    /// the reason why there is no file.
-    pub fn save(&mut self) -> Result<PathBuf, String> {
+    /// Brings the spill file up to date, whether or not the output fits a reply. Returns the file's
+    /// path, or the reason why there is no file.
+    pub fn save(&mut self) -> Result<PathBuf, NotSaved> {
         let pending = self.pending();
         let spill = self.accumulator.spill_now();
         spill.preview(&pending);
         match spill.saved() {
             Saved::Whole { path } | Saved::Start { path, .. } => Ok(path),
-            Saved::Nothing { reason } => Err(reason),
+            Saved::Nothing { reason } => Err(NotSaved::Other(reason)),
         }
     }
 
     /// The reply for what has been flushed since the last [`Pipeline::restart`].
     pub fn reply(&mut self, settings: &Settings, mut context: Context) -> Reply {
-        let (note, copy) = self.report_losses(&settings.limits.hints).unzip();
+        if let Some(note) = self.report_losses() {
+            if let OutputNote::Dropped { copy: Some(copy), .. } = &note {
+                context.unprocessed_path = copy.path().map(|path| path.display().to_string());
+            }
+            context.add(note);
+        }
         self.masked.add(self.stages.take_tally());
-        let mut masked = self.masked.clone();
-        if let Some(secrets) = self.stages.secrets() {
-            for note in &mut context.notes {
-                *note = secrets.without_values(note, &mut masked).into_owned();
-            }
-        }
-        // Under a tight cap the first notes stay. One of these guards a secret, and one may be the only way back.
-        let after_status = context.notes.len().min(1);
-        context
-            .notes
-            .splice(after_status..after_status, mask::wording::note(&masked).into_iter().chain(note));
-        self.fitted_reply(settings, context).with_unprocessed_copy(copy.flatten()).with_masked(masked.count)
-    }
-
-    /// If clean-up has lost something, saves the unprocessed copy, and returns a note and the copy's path.
-    pub fn report_losses(&mut self, hints: &Hints) -> Option<(String, Option<PathBuf>)> {
-        self.losses = self.losses.and(self.stages.take_losses());
-        let is_file = || Source::of(&self.command) == Source::File;
-        if let Some(written) = self.unprocessed.whole() {
-            self.losses.overwritten |= self.losses.bare_counter && is_file();
-            self.losses.sequences |=
-                (self.losses.decoration && is_file()) || has_quoted_escape(written, is_file);
-        }
-        let Losses { overwritten, full_screen, sequences, .. } = self.losses;
-        let kinds = [
-            (full_screen, losses::FULL_SCREEN),
-            (overwritten, losses::OVERWRITTEN),
-            (sequences, losses::SEQUENCES),
-        ];
-        let (_, kind) = kinds.into_iter().find(|(happened, _)| *happened)?;
-        Some(match self.unprocessed.save(|| self.accumulator.spill().another()) {
-            Some(copy) => {
-                let way_back = losses::way_back(&copy, self.unprocessed.is_partial(), hints);
-                (format!("{kind} {way_back}"), copy.path().map(Path::to_owned))
-            }
-            None => (kind.to_owned(), None),
-        })
-    }
-
-    fn fitted_reply(&mut self, settings: &Settings, mut context: Context) -> Reply {
+        context.masked.add(self.masked.clone());
+        context.secrets = self.stages.secrets().cloned();
         let failure = context.outcome.exit_code.filter(|code| *code != 0);
-        if let Some(code) = failure.filter(|_| settings.state_status && context.outcome.is_plain_exit()) {
-            context.notes.insert(0, notes::exit_status(code));
+        if let Some(code) =
+            failure.filter(|_| settings.state_status && context.outcome.is_plain_exit())
+        {
+            context.notes.insert(0, CommandNote::ExitStatus(code).into());
         }
         let limits = self.widen_to(&settings.limits);
         if limits.keep == Keep::Digest {
             return self.accumulator.digest_with(
                 &limits,
                 &context,
-                || Source::of(&self.command),
+                || self.command.source(),
                 |spill| spill,
             );
         }
-        let reply = self.accumulator.reply_with(&limits, &context, &[]);
-        if failure.is_none() || !settings.error_notes || !reply.is_truncated() {
-            return reply;
-        }
-        let pointers = causes::find(&mut self.accumulator, &limits);
+        let is_searched = failure.is_some() && settings.error_notes;
+        let pointers =
+            if is_searched { causes::find(&mut self.accumulator, &limits) } else { Vec::new() };
         self.accumulator.reply_with(&limits, &context, &pointers)
+    }
+
+    /// If clean-up has lost something, saves the unprocessed copy and returns the note that names
+    /// it.
+    pub fn report_losses(&mut self) -> Option<OutputNote> {
+        self.losses = self.losses.and(self.stages.take_losses());
+        let is_file = || self.command.source() == Source::File;
+        self.losses.overwritten |= self.losses.bare_counter && self.command.only_views();
+        self.losses.sequences |= self.losses.decoration && is_file();
+        if !self.unprocessed.is_partial() || is_file() {
+            self.losses.sequences |= has_quoted_escape(self.unprocessed.held(), is_file);
+        }
+        let loss = match self.losses {
+            Losses { full_screen: true, .. } => Loss::FullScreen,
+            Losses { overwritten: true, .. } => Loss::Overwritten,
+            Losses { sequences: true, .. } => Loss::Sequences,
+            Losses { .. } => return None,
+        };
+        let copy = self.unprocessed.save(|| self.accumulator.spill().another());
+        Some(OutputNote::Dropped { loss, copy, is_partial: self.unprocessed.is_partial() })
     }
 
     /// Forgets the output so far, so that the next reply holds only what is new.
@@ -299,11 +239,14 @@ impl<S: Replay> Pipeline<S> {
 
     /// All the final text, if it is UTF-8 and no longer than `max_bytes`.
     pub fn short_text(&mut self, max_bytes: usize) -> Option<String> {
-        String::from_utf8(self.accumulator.unspilled().filter(|text| text.len() <= max_bytes)?.to_vec()).ok()
+        String::from_utf8(
+            self.accumulator.unspilled().filter(|text| text.len() <= max_bytes)?.to_vec(),
+        )
+        .ok()
     }
 
-    /// Enlarges the accumulator by reading the spill again, if a session's call asks for more bytes than it
-    /// holds. Returns `wanted`, with the byte limit lowered if that was not possible.
+    /// Enlarges the accumulator by reading the spill again, if a session's call asks for more bytes
+    /// than it holds. Returns `wanted`, with the byte limit lowered if that was not possible.
     fn widen_to(&mut self, wanted: &Limits) -> Limits {
         if wanted.max_bytes > self.accumulator.max_bytes() {
             let total = self.accumulator.total_bytes();
@@ -326,6 +269,8 @@ fn new_accumulator<S: Spill>(settings: &Settings, spill: S) -> Accumulator<S> {
 struct Stores<'a, S, O> {
     accumulator: &'a mut Accumulator<S>,
     unprocessed: &'a mut Unprocessed<S>,
+    command: &'a CommandLine,
+    losses: &'a mut Losses,
     observe: O,
 }
 
@@ -336,6 +281,18 @@ impl<S: Replay, O: FnMut(&[u8])> Sink for Stores<'_, S, O> {
     }
 
     fn unprocessed(&mut self, bytes: &[u8], checkpoint: impl FnOnce() -> Option<Checkpoint>) {
+        let checkpoint = |held: &[u8]| {
+            let checkpoint = checkpoint();
+            let possible = checkpoint.as_ref().map(Checkpoint::possible_losses).unwrap_or_default();
+            if self.command.source() == Source::File {
+                let may_quote =
+                    [held, bytes].iter().any(|part| memchr::memchr(ESC, part).is_some());
+                self.losses.sequences |= possible.decoration
+                    || (may_quote && has_quoted_escape(&[held, bytes].concat(), || true));
+            }
+            let has_lost_rows = possible.bare_counter && self.command.only_views();
+            checkpoint.filter(|_| !has_lost_rows && !self.losses.sequences)
+        };
         self.unprocessed.push(bytes, checkpoint, || self.accumulator.spill().another());
     }
 }

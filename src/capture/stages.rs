@@ -1,14 +1,14 @@
 //! Everything that changes the bytes before they are counted, shown or saved.
 //!
-//! A new stage goes here, and nowhere else. The preview in a live log is made by flushing a copy of all the
-//! stages, so it cannot miss one.
+//! A new stage goes here, and nowhere else. The preview in a live log is made by flushing a copy of
+//! all the stages, so it cannot miss one.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::mask::{Masker, Secret, Secrets, Tally};
 use crate::options::Settings;
-use crate::output::mask::{Masker, Secret, Secrets, Tally};
 use crate::term::{Checkpoint, Losses, Newline, Size, Transcript};
 
 /// Takes what comes out of the stages.
@@ -33,9 +33,9 @@ pub struct MaskingState {
     open_line: Vec<u8>,
 }
 
-/// Masking comes both before and after clean-up. Before it, a secret is still whole even if a redraw will
-/// overwrite a part of it, and the unprocessed copy is made from those bytes. After it, a secret that was drawn in
-/// pieces has been put together.
+/// Masking comes both before and after clean-up. Before it, a secret is still whole even if a
+/// redraw will overwrite a part of it, and the unprocessed copy is made from those bytes. After it,
+/// a secret that was drawn in pieces has been put together.
 #[derive(Clone)]
 pub struct Stages {
     masker: Option<Masker>,
@@ -46,7 +46,8 @@ pub struct Stages {
 #[derive(Clone)]
 struct Cleaning {
     transcript: Transcript,
-    /// Starts with the first byte that makes clean-up change something, so that plain text is searched once.
+    /// Starts with the first byte that makes clean-up change something, so that plain text is
+    /// searched once.
     masker: Option<Masker>,
 }
 
@@ -60,9 +61,14 @@ pub enum Release {
 }
 
 impl Stages {
-    pub fn new(settings: &Settings, size: Size, newline: Newline) -> Self {
+    pub fn new(
+        settings: &Settings,
+        secrets: Option<Arc<Secrets>>,
+        size: Size,
+        newline: Newline,
+    ) -> Self {
         let cleaning = || Cleaning { transcript: Transcript::new(size, newline), masker: None };
-        Self { masker: settings.secrets().map(Masker::new), cleaning: (!settings.raw).then(cleaning) }
+        Self { masker: secrets.map(Masker::new), cleaning: (!settings.raw).then(cleaning) }
     }
 
     /// Takes more bytes, and passes on the text that can no longer change.
@@ -123,7 +129,9 @@ impl Stages {
     /// What has been masked since the last call.
     pub fn take_tally(&mut self) -> Tally {
         let mut tally = Tally::default();
-        self.maskers().flatten().for_each(|masker| tally.add(masker.take_tally()));
+        for masker in self.maskers().flatten() {
+            tally.add(masker.take_tally());
+        }
         tally
     }
 

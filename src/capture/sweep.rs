@@ -13,7 +13,8 @@ use crate::options::SpillConfig;
 use crate::output::Reply;
 use crate::sys::helper::Helper;
 
-/// The longest that a sweep may delay the caller. A helper process finishes a sweep that takes longer.
+/// The longest that a sweep may delay the caller. A helper process finishes a sweep that takes
+/// longer.
 const TIMEOUT: Duration = Duration::from_millis(15);
 
 /// An agent may be about to read a file that was finished less than this long ago.
@@ -22,7 +23,8 @@ const FRESH_FOR: Duration = Duration::from_secs(600);
 /// This many of the newest fresh files are kept whatever their size.
 const ALWAYS_FRESH: usize = 6;
 
-/// Up to this many are kept while they alone are within the quota, so live logs cannot push them out.
+/// Up to this many are kept while they alone are within the quota, so live logs cannot push them
+/// out.
 const MOST_FRESH: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,11 +35,16 @@ pub struct Swept {
     pub kept_bytes: u64,
 }
 
-/// Removes expired files, then the oldest until the quota holds. Files in use count, but are not removed.
+/// Removes expired files, then the oldest until the quota holds. Files in use count, but are not
+/// removed.
 ///
-/// `spared` are the files that a reply has just named. If there are any, the sweep is a routine one, which
-/// does nothing if the ledger of a crowded directory says that none is due.
-pub fn sweep(config: &SpillConfig, spared: &[PathBuf], deadline: Option<Instant>) -> io::Result<Swept> {
+/// `spared` are the files that a reply has just named. If there are any, the sweep is a routine
+/// one, which does nothing if the ledger of a crowded directory says that none is due.
+pub fn sweep(
+    config: &SpillConfig,
+    spared: &[PathBuf],
+    deadline: Option<Instant>,
+) -> io::Result<Swept> {
     if spared.is_empty() {
         return sweep_now(config, spared, deadline);
     }
@@ -55,14 +62,14 @@ pub fn after_reply(config: &SpillConfig, reply: &Reply) {
         && let Ok(config) = serde_json::to_string(config)
     {
         // If the helper cannot be started, the next call that spills tries again.
-        let _ = Helper::Sweeper.command().arg(config).args(made).env_clear().current_dir("/").spawn();
+        let _ = Helper::Sweeper.command().arg(config).args(made).env_clear().spawn();
     }
 }
 
 /// Sweeps because the file `log` has grown by `added` bytes. Returns whether it may grow further.
 ///
-/// A file that is alone may outgrow the quota. But once several files in use exceed the quota together, one
-/// stops if it has more than an equal share.
+/// A file that is alone may outgrow the quota. But once several files in use exceed the quota
+/// together, one stops if it has more than an equal share.
 pub fn after_growth(config: &SpillConfig, log: &Path, added: u64) -> bool {
     let swept = sweep_if_due(config, &[log.to_owned()], added, None).unwrap_or_default();
     if swept.kept_bytes <= config.quota_bytes {
@@ -97,11 +104,20 @@ fn sweep_if_due(
     added: u64,
     deadline: Option<Instant>,
 ) -> io::Result<Swept> {
-    if ledger::add(config, added) { sweep_now(config, spared, deadline) } else { Ok(Swept::default()) }
+    if ledger::add(config, added) {
+        sweep_now(config, spared, deadline)
+    } else {
+        Ok(Swept::default())
+    }
 }
 
-fn sweep_now(config: &SpillConfig, spared: &[PathBuf], deadline: Option<Instant>) -> io::Result<Swept> {
-    // A sweep that may run out of time leaves the ledger as it is, so that the helper finds one due.
+fn sweep_now(
+    config: &SpillConfig,
+    spared: &[PathBuf],
+    deadline: Option<Instant>,
+) -> io::Result<Swept> {
+    // A sweep that may run out of time leaves the ledger as it is, so that the helper finds one
+    // due.
     let is_sure_to_end = deadline.is_none();
     let listing = Listing::of(&config.dir, deadline)?;
     let is_crowded = listing.is_crowded_with(listing.files.len());
@@ -109,7 +125,8 @@ fn sweep_now(config: &SpillConfig, spared: &[PathBuf], deadline: Option<Instant>
         ledger::begin_sweep(config);
     }
     let kept_bytes = listing.files.iter().map(|file| file.len).fold(0, u64::saturating_add);
-    let mut swept = Swept { kept_files: listing.files.len() as u64, kept_bytes, ..Swept::default() };
+    let mut swept =
+        Swept { kept_files: listing.files.len() as u64, kept_bytes, ..Swept::default() };
     let is_routine = !spared.is_empty();
     let (target, fresh) = if kept_bytes > config.quota_bytes {
         let margin = if is_crowded && is_routine { ledger::margin(config) } else { 0 };
@@ -141,11 +158,12 @@ fn sweep_now(config: &SpillConfig, spared: &[PathBuf], deadline: Option<Instant>
     Ok(swept)
 }
 
-/// How many of the last of `files` the quota must leave alone. A quota of 0 asks that nothing be kept, and
-/// `tailcap clean` that the finished files fit the quota.
+/// How many of the last of `files` the quota must leave alone. A quota of 0 asks that nothing be
+/// kept, and `tailcap clean` that the finished files fit the quota.
 fn fresh_count(files: &[Listed], config: &SpillConfig, is_routine: bool) -> usize {
     let always = if is_routine && config.quota_bytes > 0 { ALWAYS_FRESH } else { 0 };
-    let (mut finished, mut bytes) = (0, 0_u64);
+    let mut finished = 0;
+    let mut bytes = 0_u64;
     let is_fresh = |file: &&Listed| {
         if file.age() >= FRESH_FOR {
             return false;

@@ -1,13 +1,13 @@
 //! The way back to what clean-up drops: a copy of the bytes as the program wrote them.
 //!
-//! The bytes wait in memory, and reach a file only once something is lost. When too many are waiting and nothing
-//! has been lost, a checkpoint takes their place.
+//! The bytes wait in memory, and reach a file only once something is lost. When too many are
+//! waiting and nothing has been lost, a checkpoint takes their place.
 
 use std::sync::Arc;
 
 use super::Replay;
+use crate::mask::{Masker, Secrets};
 use crate::output::Saved;
-use crate::output::mask::{Masker, Secrets};
 use crate::term::Checkpoint;
 
 /// An output of up to this size is held from its first byte.
@@ -44,24 +44,28 @@ impl<S> Default for Unprocessed<S> {
 }
 
 impl<S: Replay> Unprocessed<S> {
-    /// Adds bytes that clean-up has just been given. `checkpoint` returns `None` if something has been lost.
+    /// Adds bytes that clean-up has just been given. `checkpoint` is given the bytes that are held,
+    /// and returns `None` if something has been lost.
     pub fn push(
         &mut self,
         bytes: &[u8],
-        checkpoint: impl FnOnce() -> Option<Checkpoint>,
+        checkpoint: impl FnOnce(&[u8]) -> Option<Checkpoint>,
         new_file: impl FnOnce() -> Option<S>,
     ) {
         if let File::NotNeeded = self.file {
-            // Past the first checkpoint the start is gone anyway, and holding less saves copying a flood.
+            // Past the first checkpoint the start is gone anyway, and holding less saves copying a
+            // flood.
             let most = if self.is_partial { 4 * Checkpoint::OVERLAP } else { MOST_HELD };
             if self.held.len() + bytes.len() <= most {
                 return self.held.extend_from_slice(bytes);
             }
-            if let Some(checkpoint) = checkpoint() {
+            if let Some(checkpoint) = checkpoint(&self.held) {
                 let newest = &bytes[bytes.len().saturating_sub(Checkpoint::OVERLAP)..];
-                self.held.drain(..(self.held.len() + newest.len()).saturating_sub(Checkpoint::OVERLAP));
+                self.held
+                    .drain(..(self.held.len() + newest.len()).saturating_sub(Checkpoint::OVERLAP));
                 self.held.extend_from_slice(newest);
-                (self.checkpoint, self.is_partial) = (Some(checkpoint), true);
+                self.checkpoint = Some(checkpoint);
+                self.is_partial = true;
                 return;
             }
             self.save(new_file);
@@ -83,9 +87,9 @@ impl<S: Replay> Unprocessed<S> {
         }
     }
 
-    /// All the bytes so far, if they are still in memory.
-    pub fn whole(&self) -> Option<&[u8]> {
-        (matches!(self.file, File::NotNeeded) && !self.is_partial).then_some(&self.held)
+    /// The bytes that are in memory: all of them, unless there is a file or the copy is partial.
+    pub fn held(&self) -> &[u8] {
+        &self.held
     }
 
     /// Whether the copy starts later than the output does.

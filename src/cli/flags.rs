@@ -8,24 +8,27 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use serde_json::{Value, json};
 
+use super::diverted::{self, Diversion};
 use super::reply;
 use crate::config::{Config, Flags, Via};
 use crate::failure::Failure;
+use crate::files;
 use crate::options::values::{self, Seconds};
 use crate::options::{
-    Argument, Kind, OsText, Placement, RequestType, SETTINGS, Scope, Setting, Settings, Tool,
+    Argument, Kind, Op, OsText, Placement, RequestType, SETTINGS, Scope, Setting, Settings, Tool,
 };
 
 fn settings_of(scope: Scope) -> impl Iterator<Item = &'static Setting> {
     SETTINGS.iter().filter(move |setting| setting.is_flag_of(scope))
 }
 
-/// Builds the flag for a setting. Its value is not parsed here, but checked later together with the variables
-/// and the config file.
+/// Builds the flag for a setting. Its value is not parsed here, but checked later together with the
+/// variables and the config file.
 fn setting_arg(setting: &'static Setting) -> Arg {
     let about = &setting.about;
     let default = about.default.map(|default| format!(" [default: {default}]")).unwrap_or_default();
-    let arg = Arg::new(setting.flag()).long(setting.flag()).help(format!("{}{default}", about.help));
+    let arg =
+        Arg::new(setting.flag()).long(setting.flag()).help(format!("{}{default}", about.help));
     let arg = arg.action(ArgAction::Append).value_parser(value_parser!(OsString));
     let arg = arg.value_name(about.value_name.unwrap_or("BOOL"));
     match about.alone {
@@ -34,11 +37,12 @@ fn setting_arg(setting: &'static Setting) -> Arg {
     }
 }
 
-/// Turns `--mask env` into `--mask=env`. clap takes the value of such a flag only after `=`, or it would take
-/// the file in `read --mask FILE` for one.
+/// Turns `--mask env` into `--mask=env`. clap takes the value of such a flag only after `=`, or it
+/// would take the file in `read --mask FILE` for one.
 pub fn join_optional_values(arguments: Vec<OsString>) -> Vec<OsString> {
     let is_run = arguments.first().is_some_and(|name| name == "run");
-    let (mut arguments, mut joined) = (arguments.into_iter().peekable(), Vec::new());
+    let mut arguments = arguments.into_iter().peekable();
+    let mut joined = Vec::new();
     while let Some(mut word) = arguments.next() {
         let flag = word.to_str().and_then(|word| word.strip_prefix("--"));
         let starts_program = word == "--" || (is_run && flag.is_none() && !joined.is_empty());
@@ -69,15 +73,19 @@ fn given_settings(scope: Scope, matches: &ArgMatches) -> Flags {
 fn value_parser(kind: Kind) -> ValueParser {
     match kind {
         Kind::Switch => clap::builder::BoolValueParser::new().map(Value::from).into(),
-        Kind::Text | Kind::TextList => clap::builder::StringValueParser::new().map(Value::from).into(),
+        Kind::Text | Kind::TextList => {
+            clap::builder::StringValueParser::new().map(Value::from).into()
+        }
         Kind::Bytes | Kind::BytesList => {
             clap::builder::OsStringValueParser::new().map(|word| json!(OsText(word))).into()
         }
-        Kind::Path => {
-            clap::builder::PathBufValueParser::new().map(|path: PathBuf| json!(OsText::of(path))).into()
-        }
+        Kind::Path => clap::builder::PathBufValueParser::new()
+            .map(|path: PathBuf| json!(OsText::of(path)))
+            .into(),
         Kind::Whole { least: 0 } => value_parser!(u64).map(Value::from).into(),
-        Kind::Whole { .. } => ValueParser::new(|text: &str| values::position(text).map(Value::from)),
+        Kind::Whole { .. } => {
+            ValueParser::new(|text: &str| values::position(text).map(Value::from))
+        }
         Kind::Signed => ValueParser::new(|text: &str| values::signed(text).map(Value::from)),
         Kind::Size => ValueParser::new(|text: &str| values::output_size(text).map(Value::from)),
         Kind::Seconds => {
@@ -90,11 +98,16 @@ fn request_arg(argument: &Argument) -> Option<Arg> {
     let arg = Arg::new(argument.name).help(argument.help).value_parser(value_parser(argument.kind));
     let arg = match argument.kind {
         Kind::Switch => arg.action(ArgAction::SetTrue),
-        Kind::TextList | Kind::BytesList => arg.action(ArgAction::Append).value_name(argument.value_name),
-        Kind::Path => arg.value_name(argument.value_name).value_hint(clap::ValueHint::AnyPath),
-        Kind::Text | Kind::Bytes | Kind::Whole { .. } | Kind::Signed | Kind::Seconds | Kind::Size => {
-            arg.value_name(argument.value_name)
+        Kind::TextList | Kind::BytesList => {
+            arg.action(ArgAction::Append).value_name(argument.value_name)
         }
+        Kind::Path => arg.value_name(argument.value_name).value_hint(clap::ValueHint::AnyPath),
+        Kind::Text
+        | Kind::Bytes
+        | Kind::Whole { .. }
+        | Kind::Signed
+        | Kind::Seconds
+        | Kind::Size => arg.value_name(argument.value_name),
     };
     let arg = arg
         .allow_hyphen_values(argument.may_start_with_dash)
@@ -111,7 +124,8 @@ fn request_arg(argument: &Argument) -> Option<Arg> {
 }
 
 fn given_value(argument: &Argument, matches: &ArgMatches) -> Option<Value> {
-    let mut given = argument.placement.and_then(|_| matches.get_many::<Value>(argument.name))?.cloned();
+    let mut given =
+        argument.placement.and_then(|_| matches.get_many::<Value>(argument.name))?.cloned();
     if matches!(argument.kind, Kind::TextList | Kind::BytesList) {
         Some(given.collect())
     } else {
@@ -159,9 +173,12 @@ impl<const SCOPE: u8> SettingFlags<SCOPE> {
         Ok(Self(given_settings(Self::SCOPE, matches)))
     }
 
-    /// Loads the configuration with these flags. `leading` are the flags that came before the subcommand.
+    /// Loads the configuration with these flags. `leading` are the flags that came before the
+    /// subcommand.
     pub fn config(self, leading: Flags) -> Result<Config, Failure> {
-        Config::load([leading, self.0].concat())
+        let flags = [leading, self.0].concat();
+        let is_for_calls = matches!(Self::SCOPE, Scope::Filter | Scope::McpServer);
+        if is_for_calls { Config::load_for_calls(flags) } else { Config::load(flags) }
     }
 
     pub fn settings(self, leading: Flags) -> Result<Settings, Failure> {
@@ -190,7 +207,8 @@ impl<R: RequestType> Call<R> {
     }
 
     fn from_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let fields = R::OPERATION.arguments().filter_map(|it| Some((it.name, given_value(it, matches)?)));
+        let fields =
+            R::OPERATION.arguments().filter_map(|it| Some((it.name, given_value(it, matches)?)));
         let request = serde_json::from_value(fields.collect());
         let request = request.map_err(|error| clap::Error::raw(ErrorKind::InvalidValue, error))?;
         Ok(Self { request, flags: given_settings(R::OPERATION.scope, matches) })
@@ -198,14 +216,23 @@ impl<R: RequestType> Call<R> {
 
     /// Returns the settings for this call. `leading` are the flags that came before the subcommand.
     pub fn settings(&self, leading: Flags) -> Result<Settings, Failure> {
-        let config = Config::load([leading, self.flags.clone()].concat())?;
+        let config = Config::load_for_calls([leading, self.flags.clone()].concat())?;
         Ok(config.settings(R::OPERATION.scope.tool(), Via::Shell))
     }
 
     /// Makes the call and prints its reply. Returns the status to exit with.
     pub fn run(self, leading: Flags) -> Result<u8, Failure> {
-        let settings = self.settings(leading)?;
-        reply::call(self.request.into(), &settings)
+        let config = Config::load_for_calls([leading, self.flags].concat())?;
+        let tool = R::OPERATION.scope.tool();
+        let mut settings = config.settings(tool, Via::Shell);
+        let diversion = Diversion::of(&config, tool, &mut settings);
+        let op = self.request.into();
+        if let (Op::Read(read), Some(diversion)) = (&op, &diversion)
+            && diversion.can_copy_file(read, &settings)
+        {
+            return diverted::copy(files::open(read.path.as_path())?);
+        }
+        reply::call(op, &settings, diversion.as_ref())
     }
 }
 impl_args!([R: RequestType] Call<R>);

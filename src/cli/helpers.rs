@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use super::Retitle;
 use super::cmd::daemon;
+use super::{log, print};
 use crate::capture::sweep;
-use crate::config::Config;
 use crate::daemon::{keeper, worker};
 use crate::failure::Failure;
+use crate::run::{drainer, editor};
 use crate::sys::helper::Helper;
 use crate::sys::process;
-use crate::tools::run::{drainer, editor};
 
 pub fn run(helper: Helper, arguments: &[OsString], retitle: Retitle) -> Result<u8, Failure> {
     process::use_local_accounts_only();
@@ -24,30 +23,41 @@ pub fn run(helper: Helper, arguments: &[OsString], retitle: Retitle) -> Result<u
         // `pkill -f worker` is an everyday command.
         Helper::Worker => retitle(&["tailcap"]),
         Helper::Drainer | Helper::Sweeper | Helper::Keeper | Helper::Daemon => {
-            retitle(&["tailcap", flag, name])
+            retitle(&["tailcap", flag, name]);
         }
+    }
+    if matches!(helper, Helper::Drainer | Helper::Sweeper | Helper::Daemon) {
+        // These outlast their caller, and must not keep its directory in use.
+        // `Command::current_dir` would do this too, but in a static build it needs sockets.
+        let _ = std::env::set_current_dir("/");
     }
     if helper != Helper::Editor {
         Helper::detach();
-    }
-    if matches!(helper, Helper::Worker | Helper::Daemon) {
-        // These start commands. If the file is faulty, the client has already said so.
-        Config::of_file().unwrap_or_default().watch_for_hosts();
     }
     match helper {
         Helper::Editor => return editor::edit(arguments),
         Helper::Drainer => drainer::drain().map_err(Failure::cannot("read the output"))?,
         Helper::Sweeper => {
             let spared: Vec<_> = arguments.iter().skip(1).map(PathBuf::from).collect();
-            sweep::sweep(&parameters(arguments)?, &spared, None).map_err(Failure::cannot("sweep"))?;
+            sweep::sweep(&parameters(arguments)?, &spared, None)
+                .map_err(Failure::cannot("sweep"))?;
         }
         Helper::Worker => {
+            log::start_if_wanted();
             worker::serve(&parameters(arguments)?).map_err(Failure::cannot("serve the request"))?
         }
         Helper::Keeper => {
             keeper::keep(&parameters(arguments)?).map_err(Failure::cannot("keep the session"))?
         }
-        Helper::Daemon => daemon::on_demand(arguments.first().map_or(Path::new(""), Path::new))?,
+        Helper::Daemon => {
+            if let Err(failure) =
+                daemon::on_demand(arguments.first().map_or(Path::new(""), Path::new))
+            {
+                // The client that started it reads this.
+                print::to_stderr(&print::json_line(&failure)?);
+                return Ok(failure.status);
+            }
+        }
     }
     Ok(0)
 }
@@ -57,3 +67,6 @@ fn parameters<T: DeserializeOwned>(arguments: &[OsString]) -> Result<T, Failure>
     let text = arguments.first().and_then(|text| text.to_str()).unwrap_or_default();
     serde_json::from_str(text).map_err(Failure::cannot("read a helper's parameters"))
 }
+
+/// Sets the words that `ps` shows in place of this process's arguments.
+pub type Retitle<'a> = &'a mut dyn FnMut(&[&str]);

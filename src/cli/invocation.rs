@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::error::UsageError;
 use crate::config::Flags;
 use crate::options::{Key, SETTINGS, Setting, suggestion};
 
@@ -50,15 +51,18 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, String> {
+    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, UsageError> {
         let mut arguments = arguments.into_iter().peekable();
         let program = arguments.next().unwrap_or_default();
         let is_login = program.as_bytes().starts_with(b"-");
         let name = Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
         let as_shell = is_login || name.contains("bash") || name.ends_with("sh");
         let as_zsh = name.ends_with("zsh");
-        let (mut flags, mut rest) = (Flags::new(), Vec::from_iter(is_login.then(|| "--login".into())));
-        let (mut letters, mut unknown, mut operand) = (Vec::new(), None, None);
+        let mut flags = Flags::new();
+        let mut rest = if is_login { vec!["--login".into()] } else { Vec::new() };
+        let mut letters = Vec::new();
+        let mut unknown = None;
+        let mut operand = None;
 
         while let Some(argument) = arguments.next() {
             let mut values = 0;
@@ -71,7 +75,9 @@ impl Invocation {
                     }
                     let long = String::from_utf8_lossy(long);
                     values = usize::from(matches!(&*long, "rcfile" | "init-file"));
-                    if !BASH_LONG_OPTIONS.contains(&&*long) && !matches!(&*long, "rcfile" | "version") {
+                    if !BASH_LONG_OPTIONS.contains(&&*long)
+                        && !matches!(&*long, "rcfile" | "version")
+                    {
                         unknown.get_or_insert(long.into_owned());
                     }
                 }
@@ -92,13 +98,16 @@ impl Invocation {
         }
         rest.extend(arguments);
 
-        // With `--shell`, an unknown option is not an error, since that shell may have options that bash
-        // lacks.
+        // With `--shell`, an unknown option is not an error, since that shell may have options that
+        // bash lacks.
         let is_bash = !flags.iter().any(|(setting, _)| setting.key == Key::shell);
         if let Some(long) = unknown.filter(|_| is_bash && !as_shell) {
             let name = long.split('=').next().unwrap_or_default();
             let known = SETTINGS.iter().map(|setting| format!("--{}", setting.flag()));
-            return Err(format!("unknown option `--{name}`{}", suggestion(&format!("--{name}"), known)));
+            return Err(UsageError::UnknownOption {
+                name: name.to_owned(),
+                suggestion: suggestion(&format!("--{name}"), known),
+            });
         }
         let asks_about_us =
             |first: &OsString| ["-h", "-V", "--help", "--version"].iter().any(|flag| first == flag);
@@ -113,8 +122,8 @@ impl Invocation {
     }
 }
 
-/// Whether `name` is one of bash's long options. Bash accepts those with a single dash too, so `-norc` must
-/// not be read as a group of letters that includes `-c`.
+/// Whether `name` is one of bash's long options. Bash accepts those with a single dash too, so
+/// `-norc` must not be read as a group of letters that includes `-c`.
 fn is_bash_long_option(name: &[u8]) -> bool {
     name == b"rcfile" || BASH_LONG_OPTIONS.iter().any(|known| known.as_bytes() == name)
 }
@@ -122,7 +131,7 @@ fn is_bash_long_option(name: &[u8]) -> bool {
 pub fn our_flag(
     long: &[u8],
     arguments: &mut Peekable<impl Iterator<Item = OsString>>,
-) -> Result<Option<(&'static Setting, OsString)>, String> {
+) -> Result<Option<(&'static Setting, OsString)>, UsageError> {
     let mut parts = long.splitn(2, |byte| *byte == b'=');
     let name = parts.next().and_then(|name| str::from_utf8(name).ok());
     let Some(setting) = name.and_then(Setting::with_flag) else { return Ok(None) };
@@ -132,8 +141,9 @@ pub fn our_flag(
         (None, Some(alone)) => {
             arguments.next_if(|next| about.is_choice(next)).unwrap_or_else(|| alone.into())
         }
-        (None, None) => arguments.next().ok_or_else(|| {
-            format!("--{} needs a value: {}", setting.flag(), about.value_name.unwrap_or_default())
+        (None, None) => arguments.next().ok_or_else(|| UsageError::NeedsValue {
+            flag: setting.flag(),
+            value_name: about.value_name.unwrap_or_default(),
         })?,
     };
     Ok(Some((setting, value)))

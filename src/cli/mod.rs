@@ -1,9 +1,12 @@
 //! The command line: the bash-style entry, and the subcommands.
 
 mod cmd;
+mod diverted;
+mod error;
 mod flags;
 mod helpers;
 pub mod invocation;
+mod log;
 mod print;
 mod progress;
 #[cfg(test)]
@@ -13,16 +16,14 @@ mod shell;
 
 use std::ffi::OsString;
 
+use self::helpers::Retitle;
 use self::invocation::{Invocation, Kind};
 use crate::config::{Config, Flags, Via};
 use crate::failure::Failure;
+use crate::mask::Mask;
 use crate::options::{Settings, Tool};
-use crate::output::mask::Mask;
 use crate::sys::helper::Helper;
 use crate::sys::{signals, streams};
-
-/// Sets the words that `ps` shows in place of this process's arguments.
-type Retitle<'a> = &'a mut dyn FnMut(&[&str]);
 
 /// Runs the `tailcap` program, and returns its exit status.
 pub fn main(arguments: Vec<OsString>, retitle: Retitle) -> u8 {
@@ -35,28 +36,34 @@ pub fn main(arguments: Vec<OsString>, retitle: Retitle) -> u8 {
     })
 }
 
-/// The settings that say what to mask in an error. The command line may be what is wrong, so its flags are picked
-/// out wherever they stand. If they cannot be used, the values of secret variables are masked to be safe.
+/// The settings that say what to mask in an error. The command line may be what is wrong, so its
+/// flags are picked out wherever they stand. If they cannot be used, the values of secret variables
+/// are masked to be safe.
 fn settings_for_error(arguments: Vec<OsString>) -> Settings {
-    let (mut arguments, mut flags) = (arguments.into_iter().peekable(), Flags::new());
+    let mut arguments = arguments.into_iter().peekable();
+    let mut flags = Flags::new();
     while let Some(word) = arguments.next() {
         let long = word.as_encoded_bytes().strip_prefix(b"--");
         flags.extend(long.and_then(|long| invocation::our_flag(long, &mut arguments).ok()?));
     }
-    let settings = Config::load(flags).map(|config| Tool::ALL.map(|tool| config.settings(tool, Via::Shell)));
-    let strictest =
-        settings.ok().and_then(|settings| settings.into_iter().max_by_key(|settings| settings.mask));
+    let settings = Config::load_for_calls(flags)
+        .map(|config| Tool::ALL.map(|tool| config.settings(tool, Via::Shell)));
+    let strictest = settings
+        .ok()
+        .and_then(|settings| settings.into_iter().max_by_key(|settings| settings.mask));
     strictest.unwrap_or_else(|| Settings { mask: Mask::Env, ..Settings::default() })
 }
 
-/// A process that waits for a command hides its arguments, or the command's `pkill -f` would find them.
+/// A process that waits for a command hides its arguments, or the command's `pkill -f` would find
+/// them.
 fn run(arguments: Vec<OsString>, retitle: Retitle) -> Result<u8, Failure> {
     if let [_, flag, name, rest @ ..] = arguments.as_slice()
         && let Some(helper) = Helper::named_by(flag, name)
     {
         return helpers::run(helper, rest, retitle);
     }
-    let invocation = Invocation::parse(arguments).map_err(Failure::own)?;
+    log::start_if_wanted();
+    let invocation = Invocation::parse(arguments)?;
     match invocation.kind {
         Kind::Subcommand => {
             if invocation.rest.first().is_some_and(|name| name == "run" || name == "session") {

@@ -20,7 +20,7 @@ pub fn as_json(value: &impl serde::Serialize) -> Result<(), Failure> {
 
 pub fn json_line(value: &impl serde::Serialize) -> Result<String, Failure> {
     let line = crate::protocol::wire::encode(value).map_err(Failure::cannot("write JSON"))?;
-    String::from_utf8(line).map_err(|error| Failure::own(error.to_string()))
+    String::from_utf8(line).map_err(io::Error::other).map_err(Failure::cannot("write JSON"))
 }
 
 /// Prints a reply that can be had again. Returns false if the reader left without taking any of it.
@@ -35,8 +35,8 @@ pub fn offer(text: &str) -> Result<bool, Failure> {
     })
 }
 
-/// Prints text of tailcap's own whose size does not depend on any command, such as help, completions and
-/// reports.
+/// Prints text of tailcap's own whose size does not depend on any command, such as help,
+/// completions and reports.
 pub fn document(text: &str) -> Result<(), Failure> {
     allow_closed_pipe(write_all(text.as_bytes()))
 }
@@ -49,7 +49,8 @@ fn allow_closed_pipe(written: io::Result<()>) -> Result<(), Failure> {
     }
 }
 
-/// Writes to standard output, and waits whenever it is full: some agents make it a non-blocking socket.
+/// Writes to standard output, and waits whenever it is full: some agents make it a non-blocking
+/// socket.
 pub fn write_all(mut bytes: &[u8]) -> io::Result<()> {
     write_from(&mut bytes)
 }
@@ -70,7 +71,8 @@ fn write_from(bytes: &mut &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Prints a line ahead of the reply, except with `--json`, where the output must be a single object.
+/// Prints a line ahead of the reply, except with `--json`, where the output must be a single
+/// object.
 pub fn notice(notice: &Reply, json: bool) {
     if !json {
         // If the write fails, printing the reply will fail too and report it.

@@ -1,4 +1,5 @@
-//! What is printed while a long command runs: notices for an agent, and a progress line for a person.
+//! What is printed while a long command runs: notices for an agent, and a progress line for a
+//! person.
 
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
@@ -6,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::print;
 use crate::client::Observer;
 use crate::options::Settings;
-use crate::output::{Reply, notes, size};
-use crate::sys::pty;
-use crate::tools::run::environment;
+use crate::output::Reply;
+use crate::sys::terminal;
+use crate::text::{count, size};
 
 const FIRST_AFTER: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(250);
@@ -24,9 +25,9 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(settings: &Settings) -> Self {
-        // A terminal does not prove that a person is watching: it may belong to an agent or to an outer
-        // tailcap.
-        let is_for_a_person = settings.host.is_none() && !environment::is_nested();
+        // A terminal does not prove that a person is watching: it may belong to an agent or to an
+        // outer tailcap.
+        let is_for_a_person = settings.host.is_none() && !settings.is_nested;
         let started = Instant::now();
         Self {
             started,
@@ -41,11 +42,15 @@ impl Progress {
             return;
         }
         self.next_update = io::stderr().is_terminal().then(|| Instant::now() + REFRESH);
-        if self.next_update.is_some() && !pty::is_in_background(io::stderr()) {
-            let totals = totals()
-                .map(|(lines, bytes)| format!(", {}, {}", notes::count(lines, "line"), size::rounded(bytes)));
+        if self.next_update.is_some() && !terminal::is_in_background(io::stderr()) {
+            let totals = totals().map(|(lines, bytes)| {
+                format!(", {}, {}", count(lines, "line"), size::rounded(bytes))
+            });
             let seconds = self.started.elapsed().as_secs();
-            print::to_stderr(&format!("{ERASE_LINE}tailcap: {seconds}s{}", totals.unwrap_or_default()));
+            print::to_stderr(&format!(
+                "{ERASE_LINE}tailcap: {seconds}s{}",
+                totals.unwrap_or_default()
+            ));
             self.is_drawn = true;
         }
     }

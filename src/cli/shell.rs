@@ -4,38 +4,42 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 
+use super::error::UsageError;
 use super::invocation::{Invocation, Kind};
 use super::reply;
-use crate::client;
+use crate::command::Shell;
 use crate::config::{Config, Via, hosts};
 use crate::failure::Failure;
-use crate::options::{Key, Op, OsText, Route, RunRequest, Settings, Tool};
-use crate::sys;
-use crate::tools::run;
-use crate::tools::run::nesting::{self, Between};
+use crate::options::{Key, Op, OsText, RunRequest, Settings, Target, Tool};
+use crate::run;
+use crate::run::nesting::Between;
+use crate::{client, sys};
 
 pub fn run(invocation: Invocation) -> Result<u8, Failure> {
-    let config = Config::load(invocation.flags.clone())?;
+    let config = Config::load_for_calls(invocation.flags.clone())?;
     let mut settings = config.settings(Tool::Bash, Via::Shell);
     if invocation.as_zsh && config.origin(Tool::Bash, Key::shell).is_none() {
         settings.shell = users_zsh();
     }
     let Kind::Command { script } = invocation.kind else {
-        check_real_shell(&invocation, &settings.route)?;
+        check_real_shell(&invocation, &settings.target)?;
         return become_shell(&invocation.rest, &settings);
     };
     let shell_args = Some(invocation.rest.iter().map(OsText::of).collect());
     let op = Op::Run(RunRequest { shell_args, ..RunRequest::default() });
-    if client::runs_here(&op, &settings.route).is_some() && !wants_reply(&invocation, script) {
+    if client::runs_here(&op, &settings.target).is_some()
+        && !wants_reply(&invocation, script, &config)
+    {
         return become_shell(&invocation.rest, &settings);
     }
-    reply::call(op, &settings)
+    reply::call(op, &settings, None)
 }
 
-/// The zsh in `$SHELL`, or else the one on `PATH`. An agent may have put tailcap itself in that variable.
+/// The zsh in `$SHELL`, or else the one on `PATH`. An agent may have put tailcap itself in that
+/// variable.
 fn users_zsh() -> OsText {
     let is_real_zsh = |path: &OsString| {
-        sys::program::is_shell(path.as_ref(), "zsh") && sys::program::find_shell(path.as_ref()).is_some()
+        Shell::of(path) == Some(Shell::Zsh) && sys::program::find_shell(path.as_ref()).is_some()
     };
     OsText::of(std::env::var_os("SHELL").filter(is_real_zsh).unwrap_or_else(|| "zsh".into()))
 }
@@ -46,43 +50,47 @@ fn own_option(invocation: &Invocation) -> Option<String> {
     settings.find(|setting| setting.key != Key::shell).map(|setting| setting.flag())
 }
 
-/// Whether to make a reply. None is wanted when another program consumes the output: a command that runs
-/// under an outer tailcap, or a host that is probing its shell.
-fn wants_reply(invocation: &Invocation, script: usize) -> bool {
+/// Whether to make a reply. None is wanted when another program consumes the output: a command that
+/// runs under an outer tailcap, or a host that is probing its shell.
+fn wants_reply(invocation: &Invocation, script: usize, config: &Config) -> bool {
     let Invocation { rest, as_shell, .. } = invocation;
     // Options of ours ask for a reply even in a nested call: a timeout must not be ignored.
     let is_nested = own_option(invocation).is_none()
-        && match nesting::between() {
+        && match config.between() {
             Some(Between::Nothing) => true,
-            // tmux starts each window's program through `$SHELL`, and scripts there use it as they do elsewhere.
+            // tmux starts each window's program through `$SHELL`, and scripts there use it as they
+            // do elsewhere.
             Some(Between::Multiplexer) => *as_shell || is_called_as_shell_variable(),
             Some(Between::Agent) | None => false,
         };
-    let is_probe = *as_shell && rest.get(script).is_some_and(|script| hosts::is_parsed_by_host(rest, script));
+    let is_probe =
+        *as_shell && rest.get(script).is_some_and(|script| hosts::is_parsed_by_host(rest, script));
+    if is_nested || is_probe {
+        let reader = if is_nested { "an outer tailcap call" } else { "the host itself" };
+        tracing::debug!("no reply is made, since {reader} reads the output");
+    }
     !is_nested && !is_probe
 }
 
-/// Whether `$SHELL` is what started this process. tmux gives its shell only the file's name, and a terminal.
+/// Whether `$SHELL` is what started this process. tmux gives its shell only the file's name, and a
+/// terminal.
 fn is_called_as_shell_variable() -> bool {
     let Some((called, shell)) = std::env::args_os().next().zip(std::env::var_os("SHELL")) else {
         return false;
     };
     called == shell
-        || (Path::new(&shell).file_name() == Some(&called) && sys::process::leads_terminal_session())
+        || (Path::new(&shell).file_name() == Some(&called)
+            && sys::process::leads_terminal_session())
 }
 
-/// Refuses to become the real shell if that would bypass a sandbox or socket, or ignore one of our options.
-fn check_real_shell(invocation: &Invocation, route: &Route) -> Result<(), Failure> {
-    if *route != Route::Local {
-        return Err(Failure::own(format!(
-            "a shell without -c, or with -i, would run outside{}, so nothing was run; use -c or a session",
-            route.as_flag()
-        )));
+/// Refuses to become the real shell if that would bypass a sandbox or socket, or ignore one of our
+/// options.
+fn check_real_shell(invocation: &Invocation, target: &Target) -> Result<(), Failure> {
+    if *target != Target::Local {
+        return Err(UsageError::ShellOutsideDaemon { flag: target.as_flag() }.into());
     }
     match own_option(invocation).filter(|_| !invocation.as_shell) {
-        Some(flag) => Err(Failure::own(format!(
-            "--{flag} needs -c COMMAND and no -i; for a script, use `run -- bash FILE`"
-        ))),
+        Some(flag) => Err(UsageError::NeedsCommand { flag }.into()),
         None => Ok(()),
     }
 }

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
+use super::error::ClientError;
 use crate::config::directories;
 use crate::daemon::{access, listener};
-use crate::failure::Failure;
-use crate::options::{Route, Settings};
-use crate::output::{Limits, quote};
+use crate::failure::{Failure, Kind};
+use crate::options::{Settings, Target};
+use crate::output::{Limits, status};
 use crate::protocol::wire::Wire;
 use crate::protocol::{Greeting, MAX_REQUEST_BYTES};
 use crate::sys::helper::Helper;
-use crate::tools::run;
-use crate::{sandbox, sys};
+use crate::text::quote;
+use crate::{run, sandbox, sys};
 
 /// How long a daemon may take to start or to answer, beyond what the call asked it to wait.
 pub const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
@@ -27,8 +28,8 @@ pub struct Connection {
     pub socket: PathBuf,
 }
 
-/// Returns the size of the longest message that can carry a reply within `limits`. JSON escaping can turn one
-/// byte into six.
+/// Returns the size of the longest message that can carry a reply within `limits`. JSON escaping
+/// can turn one byte into six.
 pub fn longest_message(limits: &Limits) -> usize {
     6 * limits.room().bytes + (4 << 20)
 }
@@ -37,14 +38,17 @@ pub fn default_socket() -> PathBuf {
     directories::runtime().join("daemon.sock")
 }
 
-/// Connects to the daemon of the route. `None` if that is the user's own daemon and it is not running.
+/// Connects to the daemon of the call's target. `None` if that is the user's own daemon and it is
+/// not running.
 ///
-/// No daemon is ever started at a socket that the user named, because they may expect a sandbox there.
+/// No daemon is ever started at a socket that the user named, because they may expect a sandbox
+/// there.
 fn connect_without_starting(settings: &Settings) -> Result<Option<Connection>, Failure> {
-    let named = match &settings.route {
-        Route::Local => return connect_if_running(&default_socket(), &settings.limits),
-        Route::Socket(path) => path.clone(),
-        Route::Sandbox(name) => sandbox::socket_of(name)?,
+    Failure::unless_sockets_work()?;
+    let named = match &settings.target {
+        Target::Local => return connect_if_running(&default_socket(), &settings.limits),
+        Target::Socket(path) => path.clone(),
+        Target::Sandbox(name) => sandbox::socket_of(name)?,
     };
     try_connect(&named, &settings.limits).map_err(|error| unreachable(&named, &error))?.map(Some)
 }
@@ -70,11 +74,11 @@ pub fn describe_daemon(settings: &Settings) -> Result<Option<String>, Failure> {
 /// The failure for a connection that ended or stalled before its reply.
 pub fn lost(error: io::Error) -> Failure {
     let reason = sys::reason(&error);
-    Failure::own(format!("the daemon gave no reply ({reason}); it may have been stopped or killed"))
+    Failure::from(ClientError::NoReply { reason })
 }
 
-/// Connects and reads the greeting. The outer error means that no daemon answered, and the inner one that
-/// either side refused the other.
+/// Connects and reads the greeting. The outer error means that no daemon answered, and the inner
+/// one that either side refused the other.
 fn try_connect(socket: &Path, limits: &Limits) -> io::Result<Result<Connection, Failure>> {
     let stream: UnixStream = sys::connect_within(socket, DAEMON_TIMEOUT)?;
     if let Err(failure) = access::check_daemon(&stream, socket) {
@@ -83,27 +87,30 @@ fn try_connect(socket: &Path, limits: &Limits) -> io::Result<Result<Connection, 
     let mut wire = Wire::new(stream, longest_message(limits));
     let mut greeting: Greeting =
         wire.receive(Some(Instant::now() + DAEMON_TIMEOUT))?.ok_or(ErrorKind::TimedOut)?;
-    Ok(greeting.error.take().map_or(Ok(Connection { wire, greeting, socket: socket.to_owned() }), Err))
+    Ok(greeting
+        .error
+        .take()
+        .map_or(Ok(Connection { wire, greeting, socket: socket.to_owned() }), Err))
 }
 
-/// Whether a daemon listens at the route's socket and yet sends no greeting within `timeout`.
-pub fn is_stalled(route: &Route, timeout: Duration) -> bool {
-    let socket = match route {
-        Route::Local => Ok(default_socket()),
-        Route::Socket(path) => Ok(path.clone()),
-        Route::Sandbox(name) => sandbox::socket_of(name),
+/// Whether a daemon listens at the target's socket and yet sends no greeting within `timeout`.
+pub fn is_stalled(target: &Target, timeout: Duration) -> bool {
+    let socket = match target {
+        Target::Local => Ok(default_socket()),
+        Target::Socket(path) => Ok(path.clone()),
+        Target::Sandbox(name) => sandbox::socket_of(name),
     };
     let Ok(socket) = socket else { return false };
-    let greeting = sys::connect_within(&socket, timeout)
-        .and_then(|stream| Wire::new(stream, MAX_REQUEST_BYTES).receive_line(Some(Instant::now() + timeout)));
+    let greeting = sys::connect_within(&socket, timeout).and_then(|stream| {
+        Wire::new(stream, MAX_REQUEST_BYTES).receive_line(Some(Instant::now() + timeout))
+    });
     greeting.map_or_else(|error| error.kind() == ErrorKind::WouldBlock, |line| line.is_none())
 }
 
 fn unreachable(socket: &Path, error: &io::Error) -> Failure {
-    let (socket, reason) = (quote(socket), sys::reason(error));
-    Failure::own(format!(
-        "cannot reach the daemon at {socket} ({reason}), so nothing was run; start it, or check the path"
-    ))
+    let socket = quote(socket);
+    let reason = sys::reason(error);
+    Failure::from(ClientError::Unreachable { socket, reason })
 }
 
 fn is_absent(error: &io::Error) -> bool {
@@ -120,25 +127,27 @@ fn connect_if_running(socket: &Path, limits: &Limits) -> Result<Option<Connectio
     }
 }
 
-/// Whether the last daemon at `socket` still had sessions when it ended. The next daemon reports their loss.
+/// Whether the last daemon at `socket` still had sessions when it ended. The next daemon reports
+/// their loss.
 fn has_lost_sessions(socket: &Path) -> bool {
     fs::metadata(listener::lock_path(socket)).is_ok_and(|lock| lock.len() > 0)
 }
 
-/// Starts the user's daemon and connects to it. If callers race, each starts a daemon and all but one exit.
+/// Starts the user's daemon and connects to it. If callers race, each starts a daemon and all but
+/// one exit.
 fn start_daemon(socket: &Path, limits: &Limits) -> Result<Connection, Failure> {
     access::prepare_directory(socket.parent().unwrap_or(Path::new("/")))?;
     let spawn = || {
         let mut command = Helper::Daemon.command();
         command
             .arg(socket)
-            .current_dir("/")
             .stderr(Stdio::piped())
             .spawn()
             .map_err(|error| run::helper_failure(&error))
     };
-    let (deadline, mut pause, mut child) =
-        (Instant::now() + DAEMON_TIMEOUT, Duration::from_millis(1), spawn()?);
+    let deadline = Instant::now() + DAEMON_TIMEOUT;
+    let mut pause = Duration::from_millis(1);
+    let mut child = spawn()?;
     loop {
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_millis(100));
@@ -147,25 +156,25 @@ fn start_daemon(socket: &Path, limits: &Limits) -> Result<Connection, Failure> {
             let _ = std::thread::Builder::new().spawn(move || child.wait());
             return Ok(connection);
         }
-        let message = exit_message(&mut child);
-        let is_fatal = message.as_ref().is_some_and(|text| !text.contains(listener::ALREADY_SERVED));
-        if is_fatal || Instant::now() > deadline {
-            let message = message.unwrap_or_else(|| "it does not answer".to_owned());
-            return Err(Failure::own(format!(
-                "cannot start the daemon: {}",
-                message.trim_start_matches("tailcap: ")
-            )));
-        }
-        if message.is_some() {
+        match failure_of(&mut child) {
+            Some(failure) if failure.kind != Some(Kind::AlreadyServed) => {
+                return Err(ClientError::CannotStart(failure.message).into());
+            }
+            _ if Instant::now() > deadline => return Err(ClientError::StartTimedOut.into()),
             // Another daemon holds the lock, but it may be about to exit, so try again.
-            child = spawn()?;
+            Some(_) => child = spawn()?,
+            None => {}
         }
     }
 }
 
-/// Returns the daemon's error output, or else its exit status, if it has exited.
-fn exit_message(child: &mut Child) -> Option<String> {
-    let status = child.try_wait().ok()??;
-    let printed = child.stderr.take().and_then(|stderr| io::read_to_string(stderr).ok());
-    Some(printed.filter(|printed| !printed.is_empty()).unwrap_or_else(|| status.to_string()))
+/// Why a daemon has exited, if it has. It prints its failure as JSON.
+fn failure_of(daemon: &mut Child) -> Option<Failure> {
+    let exit = daemon.try_wait().ok()??;
+    let printed = daemon.stderr.take().and_then(|stderr| serde_json::from_reader(stderr).ok());
+    Some(printed.unwrap_or_else(|| Failure {
+        status: status::OWN_FAILURE,
+        message: exit.to_string(),
+        kind: None,
+    }))
 }

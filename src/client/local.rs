@@ -1,15 +1,21 @@
 //! One-shot calls that run in this process.
 
-use super::{Answer, Observer, Source};
+use super::answer::{Answer, Observer, Source};
 use crate::failure::Failure;
+use crate::files;
 use crate::options::{OneShot, RunRequest, Settings};
-use crate::tools::files;
-use crate::tools::run::{self, Job};
+use crate::run::{self, Job};
 
-pub fn call(call: OneShot, settings: &Settings, observer: &mut dyn Observer) -> Result<Answer, Failure> {
+pub fn call(
+    call: OneShot,
+    settings: &Settings,
+    observer: &mut dyn Observer,
+) -> Result<Answer, Failure> {
     match call {
         OneShot::Run(request) => run_command(request, settings, observer),
-        OneShot::File(request) => Ok(Answer::new(files::run(request, settings)?, Source::ThisProcess)),
+        OneShot::File(request) => {
+            Ok(Answer::new(files::run(request, settings)?, Source::ThisProcess))
+        }
     }
 }
 

@@ -2,13 +2,14 @@
 
 use super::hosts::Host;
 use super::{Config, Via};
+use crate::files::{FIND_RESULTS, GREP_LINE_CHARS, GREP_MATCHES};
+use crate::mask::Mask;
 use crate::options::{Settings, Tool};
-use crate::output::mask::Mask;
-use crate::output::{CapUnit, Hints, Keep, Limits, notes, size};
-use crate::tools::files::{FIND_RESULTS, GREP_LINE_CHARS, GREP_MATCHES};
-use crate::tools::run::environment;
+use crate::output::{CapUnit, Hints, Keep, Limits};
+use crate::text::{count, seconds, size};
 
-const MASKING: &str = " A secret is shown as a marker: never write one back, and use its $NAME in commands.";
+const MASKING: &str = " A secret is shown as a marker: never write one back. Where it is just a \
+    NAME, commands can use $NAME.";
 
 fn bytes(count: usize) -> String {
     size::exact(count as u64)
@@ -17,7 +18,8 @@ fn bytes(count: usize) -> String {
 /// The caps on the whole reply, as a sentence with a leading space, or nothing.
 pub fn reply_caps(limits: &Limits) -> String {
     let most = |unit, failed| limits.cap(unit, failed).map(|cap| cap.max);
-    let (usual, failing) = (most(CapUnit::Bytes, false), most(CapUnit::Bytes, true));
+    let usual = most(CapUnit::Bytes, false);
+    let failing = most(CapUnit::Bytes, true);
     let caps = [
         most(CapUnit::Lines, false).map(|lines| format!("{lines} lines")),
         usual.map(bytes),
@@ -38,8 +40,11 @@ fn tightest(limits: &Limits, own: usize, unit: CapUnit) -> usize {
 
 /// How much of a command's output is shown, as in "2000 lines or 50KB, whichever is less".
 pub fn most_shown(limits: &Limits) -> String {
-    let lines = notes::count(tightest(limits, limits.max_lines, CapUnit::Lines) as u64, "line");
-    format!("{lines} or {}, whichever is less", bytes(tightest(limits, limits.max_bytes, CapUnit::Bytes)))
+    let lines = count(tightest(limits, limits.max_lines, CapUnit::Lines) as u64, "line");
+    format!(
+        "{lines} or {}, whichever is less",
+        bytes(tightest(limits, limits.max_bytes, CapUnit::Bytes))
+    )
 }
 
 /// Describes how much one tool's replies hold, and how to get the rest.
@@ -57,72 +62,78 @@ pub fn limits_of(tool: Tool, settings: &Settings) -> String {
                 Keep::Head => format!("Output is cut to its first {most}"),
                 Keep::Both => format!("Output is cut to both ends, in all {most}"),
                 Keep::Digest => format!(
-                    "A log of a build or of tests comes back as a digest: its failures, warnings and totals, \
-                     unchanged, with each gap marked. So do not pipe into tail, head or grep to shorten it. \
-                     Other output comes whole. A reply holds at most {most}"
+                    "A log of a build or of tests comes back as a digest: its failures, warnings \
+                     and totals, unchanged, with each gap marked. So do not pipe into tail, head \
+                     or grep to shorten it. Other output comes whole. A reply holds at most {most}"
                 ),
             };
             let timeout = settings.timeout.0.filter(|_| tool == Tool::Bash);
             let timeout =
-                timeout.map(|timeout| format!(" A command is ended after {}.", notes::seconds(timeout)));
+                timeout.map(|timeout| format!(" A command is ended after {}.", seconds(timeout)));
             format!(
-                "{shown}; the footer then gives the lines shown and a file with the full output (up to {}).{}{}",
+                "{shown}; the footer then gives the lines shown and a file with the full output \
+                 (up to {}).{}{}",
                 size::exact(settings.spill.max_bytes),
                 timeout.unwrap_or_default(),
                 if settings.mask == Mask::Off { "" } else { MASKING }
             )
         }
         Tool::Read => format!(
-            "A page is at most {} or {most_bytes}; go on with {offset}, or within a longer line with {}.",
-            notes::count(most(u64::MAX), "line"),
+            "A page is at most {} or {most_bytes}; go on with {offset}, or within a longer line \
+             with {}.",
+            count(most(u64::MAX), "line"),
             limits.hints.argument("column", "BYTE")
         ),
         Tool::Grep => format!(
-            "It gives at most {} or {most_bytes}, each line cut to {GREP_LINE_CHARS} characters around its match.",
-            notes::count(most(GREP_MATCHES), "matching line")
+            "It gives at most {} or {most_bytes}, each line cut to {GREP_LINE_CHARS} characters \
+             around its match.",
+            count(most(GREP_MATCHES), "matching line")
         ),
         Tool::Find => {
-            format!("It gives at most {} or {most_bytes}.", notes::count(most(FIND_RESULTS), "result"))
+            format!("It gives at most {} or {most_bytes}.", count(most(FIND_RESULTS), "result"))
         }
     }
 }
 
 /// `tailcap describe`: a paragraph for a prompt or AGENTS.md.
 pub fn paragraph(config: &Config) -> String {
-    shell_paragraph(|tool| config.settings(tool, Via::Description), environment::is_nested())
+    shell_paragraph(|tool| config.settings(tool, Via::Description), config.outer_call().is_some())
 }
 
-/// The paragraph for a host that has tailcap as its shell. Its commands name no socket or sandbox, since
-/// the host's commands already run there.
+/// The paragraph for a host that has tailcap as its shell. Its commands name no socket or sandbox,
+/// since the host's commands already run there.
 pub fn shell_instructions(config: &Config, host: Option<&Host>, program: &str) -> String {
     let settings = |tool| {
         let mut settings = config.settings_behind(host, tool, Via::Shell);
-        settings.limits.hints = Hints::Shell { program: program.to_owned(), route: String::new() };
+        settings.limits.hints = Hints::Shell { program: program.to_owned(), flags: String::new() };
         settings
     };
     shell_paragraph(settings, false)
 }
 
-/// The paragraph for a host that has tailcap as an MCP server. It holds whether or not tailcap is also that
-/// host's shell.
+/// The paragraph for a host that has tailcap as an MCP server. It holds whether or not tailcap is
+/// also that host's shell.
 pub fn mcp_instructions(config: &Config, host: Option<&Host>) -> String {
     let settings = |tool| config.settings_behind(host, tool, Via::Mcp { client_name: "" });
     let of = |tool| limits_of(tool, &settings(tool));
     let bash = settings(Tool::Bash);
     let commands = of(Tool::Bash) + &reply_caps(&bash.limits);
     let plain = match bash.limits.keep {
-        Keep::Digest => " For the plain text in place of a digest, call `bash` with `keep=\"tail\"`.",
+        Keep::Digest => {
+            " For the plain text in place of a digest, call `bash` with `keep=\"tail\"`."
+        }
         Keep::Tail | Keep::Head | Keep::Both => "",
     };
-    let sessions = Some(of(Tool::Session)).filter(|sessions| !commands.starts_with(sessions.as_str()));
+    let sessions =
+        Some(of(Tool::Session)).filter(|sessions| !commands.starts_with(sessions.as_str()));
     format!(
-        "The MCP server `tailcap` has the tools `bash`, `read`, `grep`, `find` and `session`. What follows is \
-         about those tools, and not about your built-in ones. Run commands with its `bash`. {commands}{plain} \
-         Whitespace is kept and colour is removed. To see what was cut, read or search that file rather than \
-         run the command again. `read` reads a file. {} `grep` searches files. {} `find` lists files. {} Every \
-         cut ends with a note in square brackets that says how to get the rest. For programs that need a \
-         terminal or outlast a call, use `session` with the action `start`, then `exec`, `send`, `wait` and \
-         `stop`.{}\n",
+        "The MCP server `tailcap` has the tools `bash`, `read`, `grep`, `find` and `session`. What \
+         follows is about those tools, and not about your built-in ones. Run commands with its \
+         `bash`. {commands}{plain} Whitespace is kept and colour is removed. To see what was cut, \
+         read or search that file rather than run the command again. `read` reads a file. {} \
+         `grep` searches files. {} `find` lists files. {} Every cut ends with a note in square \
+         brackets that says how to get the rest. For programs that need a terminal or outlast a \
+         call, use `session` with the action `start`, then `exec`, `send`, `wait` and `stop`.{}\n",
         of(Tool::Read),
         of(Tool::Grep),
         of(Tool::Find),
@@ -136,27 +147,31 @@ fn in_a_session(limits: Option<String>) -> String {
 
 fn shell_paragraph(settings: impl Fn(Tool) -> Settings, is_nested: bool) -> String {
     let bash = settings(Tool::Bash);
-    let (program, route) = match &bash.limits.hints {
-        Hints::Shell { program, route } => (program.as_str(), route.as_str()),
-        Hints::Mcp { route } => ("tailcap", route.as_str()),
+    let (program, target) = match &bash.limits.hints {
+        Hints::Shell { program, flags: target } => (program.as_str(), target.as_str()),
+        Hints::Mcp { flags: target } => ("tailcap", target.as_str()),
         Hints::Coreutils => ("tailcap", ""),
     };
     let commands = limits_of(Tool::Bash, &bash) + &reply_caps(&bash.limits);
     let of = |tool| limits_of(tool, &settings(tool));
-    let sessions =
-        Some(of(Tool::Session)).filter(|sessions| !commands.starts_with(sessions.as_str()) && !is_nested);
+    let sessions = Some(of(Tool::Session))
+        .filter(|sessions| !commands.starts_with(sessions.as_str()) && !is_nested);
     let plain = if bash.limits.keep == Keep::Digest {
-        format!(" For the plain text in place of a digest, run `{program} --keep=tail{route} -c COMMAND`.")
+        format!(
+            " For the plain text in place of a digest, run `{program} --keep=tail{target} -c \
+             COMMAND`."
+        )
     } else {
         String::new()
     };
     format!(
-        "Shell commands run through tailcap. {commands}{plain} Whitespace is kept and colour is removed. To see what was \
-         cut, read or search that file rather than run the command again. `{program} read FILE{route}` reads a \
-         file. {} `{program} grep PATTERN [PATH]{route}` searches files. {} `{program} find GLOB [PATH]{route}` \
-         lists files. {} Every cut ends with a note in square brackets that says how to get the rest. For programs \
-         that need a terminal or outlast a call, use `{program} session start NAME{route}`, then `session exec`, \
-         `send`, `wait` and `stop`.{}\n",
+        "Shell commands run through tailcap. {commands}{plain} Whitespace is kept and colour is \
+         removed. To see what was cut, read or search that file rather than run the command again. \
+         `{program} read FILE{target}` reads a file. {} `{program} grep PATTERN [PATH]{target}` \
+         searches files. {} `{program} find GLOB [PATH]{target}` lists files. {} Every cut ends \
+         with a note in square brackets that says how to get the rest. For programs that need a \
+         terminal or outlast a call, use `{program} session start NAME{target}`, then `session \
+         exec`, `send`, `wait` and `stop`.{}\n",
         of(Tool::Read),
         of(Tool::Grep),
         of(Tool::Find),

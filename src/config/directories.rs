@@ -22,8 +22,8 @@ pub fn runtime() -> PathBuf {
     if let Some(runtime) = from_variable("XDG_RUNTIME_DIR") {
         return runtime.join("tailcap");
     }
-    // Some agents clear the environment but must still find the user's daemon, so try the variable's usual
-    // value. Sandboxes hide that directory.
+    // Some agents clear the environment but must still find the user's daemon, so try the
+    // variable's usual value. Sandboxes hide that directory.
     let usual = crate::sys::login_runtime_directory();
     if usual.is_dir() {
         return usual.join("tailcap");

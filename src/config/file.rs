@@ -3,9 +3,11 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use toml::{Table, Value};
+use toml::Value;
 
+use super::error::{BadHostKey, Mistake};
 use super::hosts::{Caps, Host, KNOWN_HOSTS, canonical_name};
+use super::slips::{self, Risk, Slip};
 use super::{Entry, Origin, directories};
 use crate::options::{SETTINGS, Setting, Tool, suggestion, values};
 use crate::sys::small_file;
@@ -33,53 +35,87 @@ pub fn path() -> Option<PathBuf> {
     Some(directories::config()?.join("tailcap/config.toml"))
 }
 
-/// Reads the file, or returns `None` if there is none. A home directory that we may not enter, as after `su`,
-/// counts as having none, and so does a link to /dev/null.
-pub fn read(path: &Path) -> Result<Option<String>, String> {
+/// Reads the file, or returns `None` if there is none. A home directory that we may not enter, as
+/// after `su`, counts as having none, and so does a link to /dev/null.
+pub fn read(path: &Path) -> Result<Option<String>, Mistake> {
     match small_file::read(path, LONGEST) {
         Ok(bytes) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
         Err(error) if error.kind() == ErrorKind::NotFound || !path.exists() => Ok(None),
-        Err(_) if path.canonicalize().is_ok_and(|target| target == Path::new("/dev/null")) => Ok(None),
-        Err(error) => Err(crate::sys::reason(&error)),
+        Err(_) if path.canonicalize().is_ok_and(|target| target == Path::new("/dev/null")) => {
+            Ok(None)
+        }
+        Err(error) => Err(Mistake::Unreadable(crate::sys::reason(&error))),
     }
 }
 
-/// Returns the file's entries, with those for all tools first, and applies its host profiles to `hosts`.
-pub fn parse(text: &str, path: &Path, hosts: &mut Vec<Host>) -> Result<Vec<Entry>, String> {
-    let table: Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
+/// Returns the file's entries, with those for all tools first, and applies its host profiles to
+/// `hosts`. What is wrong with it is added to `slips`.
+pub fn parse(text: &str, path: &Path, hosts: &mut Vec<Host>, slips: &mut Vec<Slip>) -> Vec<Entry> {
+    let mut found = Vec::new();
     let mut entries = Vec::new();
-    for (name, value) in &table {
+    for (name, value) in slips::parse_toml(text, &mut found).iter().flatten() {
+        let mut add = |tool, key: &str, value| match entry(tool, key, value, path) {
+            Ok(entry) => entries.push(entry),
+            Err(mistake) => found.push(Slip { mistake, risk: risk_of(key, value) }),
+        };
         match (value, Tool::named(name)) {
             (Value::Table(table), Some(tool)) => {
-                for (key, value) in table {
-                    entries.push(entry(Some(tool), key, value, path)?);
-                }
+                table.iter().for_each(|(key, value)| add(Some(tool), key, value))
             }
             (Value::Table(table), None) if name == "hosts" => {
-                table.iter().try_for_each(|(name, profile)| override_host(hosts, name, profile))?;
+                for (name, profile) in table {
+                    if let Err(mistake) = override_host(hosts, name, profile, &mut found) {
+                        found
+                            .push(Slip { mistake, risk: risk_of(name, profile).max(Risk::Preset) });
+                    }
+                }
             }
             (Value::Table(_), None) => {
                 let known = Tool::ALL.map(Tool::name).into_iter().chain(["hosts"]);
                 let list = known.clone().collect::<Vec<_>>().join(", ");
-                return Err(format!(
-                    "unknown table `[{name}]` (there are {list}){}",
-                    suggestion(name, known)
-                ));
+                let mistake = Mistake::UnknownTable {
+                    name: name.clone(),
+                    known: list,
+                    suggestion: suggestion(name, known),
+                };
+                found.push(Slip { mistake, risk: risk_of(name, value) });
             }
-            _ => entries.push(entry(None, name, value, path)?),
+            _ => add(None, name, value),
         }
     }
+    slips
+        .extend(found.into_iter().map(|slip| Slip { mistake: slip.mistake.in_file(path), ..slip }));
     entries.sort_by_key(|entry| entry.tool.is_some());
-    Ok(entries)
+    entries
 }
 
-fn entry(tool: Option<Tool>, name: &str, value: &Value, path: &Path) -> Result<Entry, String> {
+/// The risk of passing over a key, and any keys inside its value.
+fn risk_of(key: &str, value: &Value) -> Risk {
+    let inside = match value {
+        Value::Table(table) => table.iter().map(|(key, value)| risk_of(key, value)).max(),
+        Value::Array(items) => items.iter().map(|item| risk_of("", item)).max(),
+        Value::String(_)
+        | Value::Integer(_)
+        | Value::Float(_)
+        | Value::Boolean(_)
+        | Value::Datetime(_) => None,
+    };
+    inside.map_or_else(|| Risk::of(key), |inside| inside.max(Risk::of(key)))
+}
+
+fn entry(tool: Option<Tool>, name: &str, value: &Value, path: &Path) -> Result<Entry, Mistake> {
     let key = tool.map_or_else(|| name.to_owned(), |tool| format!("{}.{name}", tool.name()));
-    let setting = Setting::named(name).ok_or_else(|| {
-        format!("unknown key `{key}`{}", suggestion(name, SETTINGS.iter().map(|setting| setting.name)))
+    let setting = Setting::named(name).ok_or_else(|| Mistake::UnknownKey {
+        key: key.clone(),
+        suggestion: suggestion(name, SETTINGS.iter().map(|setting| setting.name)),
     })?;
-    let text = as_text(value).ok_or_else(|| format!("`{key}` takes one number, string or boolean"))?;
-    Ok(Entry { setting, tool, value: text.into(), origin: Origin::File { path: path.to_owned(), key } })
+    let text = as_text(value).ok_or_else(|| Mistake::NotOneValue(key.clone()))?;
+    Ok(Entry {
+        setting,
+        tool,
+        value: text.into(),
+        origin: Origin::File { path: path.to_owned(), key },
+    })
 }
 
 fn as_text(value: &Value) -> Option<String> {
@@ -88,40 +124,51 @@ fn as_text(value: &Value) -> Option<String> {
         Value::Integer(number) => Some(number.to_string()),
         Value::Float(number) => Some(format!("{number:?}")),
         Value::Boolean(switch) => Some(switch.to_string()),
-        Value::Array(items) => Some(items.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join("\n")),
+        Value::Array(items) => {
+            Some(items.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join("\n"))
+        }
         Value::Datetime(_) | Value::Table(_) => None,
     }
 }
 
-fn override_host(hosts: &mut Vec<Host>, name: &str, profile: &Value) -> Result<(), String> {
-    let profile =
-        profile.as_table().ok_or_else(|| format!("`hosts.{name}` must be a table: [hosts.{name}]"))?;
+fn override_host(
+    hosts: &mut Vec<Host>,
+    name: &str,
+    profile: &Value,
+    slips: &mut Vec<Slip>,
+) -> Result<(), Mistake> {
+    let profile = profile.as_table().ok_or_else(|| Mistake::HostIsNoTable(name.to_owned()))?;
     let canonical = canonical_name(name);
     let index = hosts.iter().position(|host| host.name == canonical).unwrap_or(hosts.len());
     if index == KNOWN_HOSTS.len() + MOST_HOSTS {
-        return Err(format!("there can be at most {MOST_HOSTS} hosts besides the known ones"));
+        return Err(Mistake::TooManyHosts(MOST_HOSTS));
     }
     if index == hosts.len() {
-        // A new profile is taken for a typo if its name is close to a known one and nothing could detect it.
-        let similar = hosts
-            .iter()
-            .find(|host| strsim::damerau_levenshtein(&host.name, &canonical) <= host.name.len() / 5);
-        if let Some(host) =
-            similar.filter(|_| !profile.contains_key("variable") && !profile.contains_key("client_name"))
+        // A new profile is taken for a typo if its name is close to a known one and nothing could
+        // detect it.
+        let similar = hosts.iter().find(|host| {
+            strsim::damerau_levenshtein(&host.name, &canonical) <= host.name.len() / 5
+        });
+        if let Some(host) = similar
+            .filter(|_| !profile.contains_key("variable") && !profile.contains_key("client_name"))
         {
-            return Err(format!("unknown host `hosts.{name}`; did you mean `{}`?", host.name));
+            return Err(Mistake::UnknownHost { name: name.to_owned(), meant: host.name.clone() });
         }
         hosts.push(Host::named(canonical));
     }
     for (key, value) in profile {
         let text = as_text(value).unwrap_or_default();
-        set_host_key(&mut hosts[index], &key.replace('-', "_"), &text)
-            .map_err(|problem| format!("`hosts.{name}.{key}`: {problem}"))?;
+        if let Err(problem) = set_host_key(&mut hosts[index], &key.replace('-', "_"), &text) {
+            slips.push(Slip {
+                mistake: Mistake::InHost { host: name.to_owned(), key: key.clone(), problem },
+                risk: risk_of(key, value),
+            });
+        }
     }
     Ok(())
 }
 
-fn set_host_key(host: &mut Host, key: &str, text: &str) -> Result<(), String> {
+fn set_host_key(host: &mut Host, key: &str, text: &str) -> Result<(), BadHostKey> {
     let (caps, cap_key): (&mut Caps, _) = match key.strip_prefix("mcp_") {
         Some(rest) => (&mut host.mcp, rest),
         None => (&mut host.shell, key),
@@ -134,7 +181,8 @@ fn set_host_key(host: &mut Host, key: &str, text: &str) -> Result<(), String> {
         (_, "variable") => host.variable = text.to_owned(),
         (_, "client_name") => host.client_names = vec![text.to_owned()],
         (_, "hides_status") => host.hides_status = values::boolean(text)?,
-        _ => return Err(format!("unknown key{}", suggestion(key, HOST_KEYS))),
+        _ if Setting::named(key).is_some() => return Err(BadHostKey::OfTopLevel),
+        _ => return Err(BadHostKey::Unknown { suggestion: suggestion(key, HOST_KEYS) }),
     }
     Ok(())
 }

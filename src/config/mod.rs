@@ -3,59 +3,42 @@
 
 pub mod describe;
 pub mod directories;
+mod error;
+pub mod explain;
 pub mod file;
 pub mod formats;
 pub mod hosts;
+mod load;
+mod log;
+mod origin;
+mod slips;
 
 use std::ffi::OsString;
-use std::fmt;
-use std::path::{Path, PathBuf};
 
 use self::hosts::{Caps, Host};
+use self::origin::Entry;
+pub use self::origin::Origin;
+use self::slips::{Risk, Slip};
+use crate::command::Shell;
 use crate::failure::Failure;
+use crate::mask::Mask;
 use crate::options::paths::expand_home;
-use crate::options::{Key, OsText, Preset, Route, Setting, Settings, Tool, suggestion};
-use crate::output::mask::Mask;
-use crate::output::{Hints, Limits, quote, shorten};
-use crate::tools::run::{environment, nesting};
-
-/// The length of an ordinary footer, not counting the spill directory's path.
-const FOOTER_LEN_WITHOUT_DIRECTORY: usize = 110;
+use crate::options::{Key, OsText, Preset, Setting, Settings, Target, Tool, suggestion};
+use crate::output::notes::CallNote;
+use crate::output::{CapUnit, Hints, Limits};
+use crate::run::environment;
+use crate::run::nesting::{self, Between, OuterCall};
+use crate::text::{BadValue, expected, quote, shorten};
 
 /// Settings from the command line, in order.
 pub type Flags = Vec<(&'static Setting, OsString)>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
-    File { path: PathBuf, key: String },
-    Variable(String),
-    Flag(String),
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File { path, key } => write!(f, "`{key}` in {}", path.display()),
-            Self::Variable(name) => f.write_str(name),
-            Self::Flag(flag) => write!(f, "--{flag}"),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Entry {
-    setting: &'static Setting,
-    tool: Option<Tool>,
-    value: OsString,
-    origin: Origin,
-}
 
 /// How replies reach the agent.
 #[derive(Clone, Copy, Debug)]
 pub enum Via<'a> {
     Shell,
-    /// Like `Shell`, but for describing the limits. Inside another tailcap call, the outer call's limits are
-    /// the ones that cut a command, so those are described.
+    /// Like `Shell`, but for describing the limits. Inside another tailcap call, the outer call's
+    /// limits are the ones that cut a command, so those are described.
     Description,
     Mcp {
         client_name: &'a str,
@@ -67,84 +50,88 @@ pub enum Via<'a> {
 pub struct Config {
     entries: Vec<Entry>,
     hosts: Vec<Host>,
+    /// What was wrong in the file and in variables, and has been left out.
+    slips: Vec<Slip>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { entries: Vec::new(), hosts: hosts::built_in() }
+        Self { entries: Vec::new(), hosts: hosts::built_in(), slips: Vec::new() }
     }
 }
 
 impl Config {
-    pub fn load(flags: Flags) -> Result<Self, Failure> {
-        let mut config = Self::of_file()?.with_variables()?;
-        let from_flag = |(setting, value): (&'static Setting, _)| Entry {
+    /// The variables by which the hosts show themselves.
+    pub fn host_variables(&self) -> Vec<String> {
+        self.hosts.iter().map(|host| host.variable.clone()).collect()
+    }
+
+    /// What has come between this process and a tailcap call that it runs under, if there is one.
+    pub fn between(&self) -> Option<Between> {
+        nesting::between(self.hosts.iter().map(Host::as_agent))
+    }
+
+    /// The call that this process is nested in.
+    pub fn outer_call(&self) -> Option<OuterCall> {
+        OuterCall::read().filter(|_| self.between() == Some(Between::Nothing))
+    }
+
+    /// This configuration as if `--host` had named that host.
+    pub fn for_host(&self, name: &str) -> Self {
+        let flag = |setting: &'static Setting| Entry {
             setting,
             tool: None,
-            value,
+            value: name.into(),
             origin: Origin::Flag(setting.flag()),
         };
-        config.entries.extend(flags.into_iter().map(from_flag));
-        config.watch_for_hosts();
-        config.check()?;
-        Ok(config)
+        let mut config = self.clone();
+        config.entries.extend(Setting::named("host").map(flag));
+        config
     }
 
-    /// Lets this process tell when one of the hosts has come between it and an outer call.
-    pub fn watch_for_hosts(&self) {
-        nesting::watch_for(|| self.hosts.iter().map(Host::as_agent).collect());
+    /// The note that each reply gets while there are slips, unless it would crowd the output out of
+    /// a small one.
+    fn note_on_slips(&self, settings: &Settings) -> Option<CallNote> {
+        let first = Failure::from(&self.slips.first()?.mistake).masked(settings).bounded();
+        let note =
+            CallNote::Slips { first: shorten(&first.message, 300), others: self.slips.len() - 1 };
+        let limits = &settings.limits;
+        let len = note.words(&limits.hints).to_string().len();
+        let has_room = limits.cap_left(CapUnit::Bytes, true) >= 3 * len
+            && limits.cap_left(CapUnit::Lines, true) >= 8;
+        has_room.then_some(note)
     }
 
-    /// The config file alone, without variables or flags.
-    pub fn of_file() -> Result<Self, Failure> {
-        if let Some(path) = file::path()
-            && let Some(text) = file::read(&path).map_err(fault_in(&path))?
-        {
-            return Self::of_text(&text, &path);
+    /// The strongest masking that the user can have meant. Whichever agent reads the reply, each of
+    /// those that have left a sign may be the one.
+    fn strongest_mask(&self, tool: Tool, via: Via) -> Mask {
+        let is_off = self
+            .given_value(tool, Key::host)
+            .is_some_and(|given| given.host.as_deref() == Some("none"));
+        let is_there = |host: &&Host| {
+            hosts::is_set(&host.variable) || hosts::is_started_by_launcher_of(&host.name)
+        };
+        let detected = self
+            .hosts
+            .iter()
+            .filter(|host| host.preset.is_some() && !is_off && !matches!(via, Via::Mcp { .. }));
+        let mut presets: Vec<_> =
+            detected.filter(is_there).map(|host| self.preset_behind(Some(host), tool)).collect();
+        if self.slips.iter().any(|slip| slip.risk >= Risk::Preset) {
+            presets.push(Preset::Agent);
         }
-        Ok(Self::default())
+        presets
+            .into_iter()
+            .map(|preset| self.given_values(tool, preset).mask)
+            .max()
+            .unwrap_or_default()
     }
 
-    /// What [`Config::of_file`] would give if the file at `path` held `text`.
-    pub fn of_text(text: &str, path: &Path) -> Result<Self, Failure> {
-        let mut hosts = hosts::built_in();
-        let entries = file::parse(text, path, &mut hosts).map_err(fault_in(path))?;
-        Ok(Self { entries, hosts })
-    }
-
-    pub fn with_variables(mut self) -> Result<Self, Failure> {
-        self.entries.extend(variables()?);
-        Ok(self)
-    }
-
-    fn check(&self) -> Result<(), Failure> {
-        for Entry { setting, value, origin, .. } in &self.entries {
-            let mut scratch = Settings::default();
-            let checked = (setting.set)(&mut scratch, value).and_then(|()| match &scratch.host {
-                Some(name) if name != "none" => self.host_named(name).map(drop),
-                _ => Ok(()),
-            });
-            let value = shorten(&value.to_string_lossy(), 200);
-            checked
-                .map_err(|problem| Failure::own(format!("bad value `{value}` for {origin}: {problem}")))?;
-        }
-        let Some(origin) = self.origin(Tool::Bash, Key::reply_max_bytes) else { return Ok(()) };
-        let settings = self.settings(Tool::Bash, Via::Shell);
-        let (dir, cap) = (&settings.spill.dir, settings.reply_max_bytes.unwrap_or_default());
-        let needed = FOOTER_LEN_WITHOUT_DIRECTORY + dir.as_os_str().len();
-        if cap < needed {
-            let dir = dir.display();
-            return Err(Failure::own(format!(
-                "{origin} must be at least {needed}, to hold a footer that names a file in {dir}"
-            )));
-        }
-        Ok(())
-    }
-
-    pub fn host_named(&self, name: &str) -> Result<&Host, String> {
+    pub fn host_named(&self, name: &str) -> Result<&Host, BadValue> {
         self.hosts.iter().find(|host| host.name == hosts::canonical_name(name)).ok_or_else(|| {
-            let known: Vec<_> = self.hosts.iter().map(|host| host.name.as_str()).chain(["none"]).collect();
-            format!("expected one of {}{}", known.join(", "), suggestion(name, &known))
+            let known: Vec<_> =
+                self.hosts.iter().map(|host| host.name.as_str()).chain(["none"]).collect();
+            expected(format!("one of {}{}", known.join(", "), suggestion(name, &known)))
         })
     }
 
@@ -154,10 +141,14 @@ impl Config {
 
     /// Where the value in force came from. `None` for a default.
     pub fn origin(&self, tool: Tool, key: Key) -> Option<&Origin> {
-        self.entries_for(tool).filter(|entry| entry.setting.key == key).last().map(|entry| &entry.origin)
+        self.entries_for(tool)
+            .filter(|entry| entry.setting.key == key)
+            .last()
+            .map(|entry| &entry.origin)
     }
 
-    /// The values in force for one tool. Its `host` is the name of the host that applies, or `None`.
+    /// The values in force for one tool. Its `host` is the name of the host that applies, or
+    /// `None`.
     pub fn settings(&self, tool: Tool, via: Via) -> Settings {
         let hosts = self.hosts_in_force(tool, via);
         let host = hosts.first().copied();
@@ -165,24 +156,34 @@ impl Config {
         for other in hosts.iter().skip(1) {
             add_caps_of_host(&mut settings, other, via);
         }
-        match (via, nesting::outer_limits()) {
+        settings.mask = settings.mask.max(self.strongest_mask(tool, via));
+        settings.host_variables = self.host_variables();
+        let outer = self.outer_call();
+        settings.is_nested = outer.is_some();
+        match (via, outer.map(|outer| outer.limits)) {
             (Via::Mcp { .. }, _) => settings.state_status = true,
             (Via::Description, Some(outer)) if tool == Tool::Bash => {
                 settings.limits = Limits { hints: settings.limits.hints.clone(), ..outer };
             }
             (Via::Shell | Via::Description, Some(outer)) => {
                 settings.limits.reply_caps.extend(outer.caps_for_inner_reply());
-                // JSON output is safe from the outer call's clean-up, since it escapes every control
-                // character.
+                // JSON output is safe from the outer call's clean-up, since it escapes every
+                // control character.
                 settings.limits.is_cleaned_again = !settings.json && !settings.raw;
             }
             (Via::Shell | Via::Description, None) => {}
         }
+        let note = self.note_on_slips(&settings);
+        settings.limits.call_notes.extend(note);
         settings.notices = matches!(via, Via::Shell) && host.is_some() && !settings.json;
+        if tracing::enabled!(tracing::Level::DEBUG) {
+            self.log(tool, via, &settings, &hosts);
+        }
         settings
     }
 
-    /// The values that one tool has behind `host`, whichever host or outer call this process runs under.
+    /// The values that one tool has behind `host`, whichever host or outer call this process runs
+    /// under.
     fn settings_behind(&self, host: Option<&Host>, tool: Tool, via: Via) -> Settings {
         let preset = self.preset_behind(host, tool);
         let mut settings = Settings { preset, ..self.given_values(tool, preset) };
@@ -199,28 +200,36 @@ impl Config {
         }
         let program = || quote(crate::sys::program::own_name());
         settings.limits.hints = match via {
-            Via::Shell => Hints::Shell { program: program(), route: self.flags_for_hints(tool) },
-            Via::Description => Hints::Shell { program: program(), route: settings.route.as_flag() },
-            Via::Mcp { .. } => Hints::Mcp { route: settings.route.as_flag() },
+            Via::Shell => Hints::Shell { program: program(), flags: self.flags_for_hints(tool) },
+            Via::Description => {
+                Hints::Shell { program: program(), flags: settings.target.as_flag() }
+            }
+            Via::Mcp { .. } => Hints::Mcp { flags: settings.target.as_flag() },
         };
         settings
     }
 
-    /// The general key and variable, and the flag of an MCP server, name the shell of one-shot commands.
+    /// The general key and variable, and the flag of an MCP server, name the shell of one-shot
+    /// commands.
     fn session_zsh(&self, via: Via) -> Option<OsText> {
         let is_for_sessions = |entry: &&Entry| {
-            entry.tool.is_some() || (matches!(entry.origin, Origin::Flag(_)) && matches!(via, Via::Shell))
+            entry.tool.is_some()
+                || (matches!(entry.origin, Origin::Flag(_)) && matches!(via, Via::Shell))
         };
-        let entries = self.entries_for(Tool::Session).filter(|entry| entry.setting.key == Key::shell);
-        let (entry, mut given) = (entries.filter(is_for_sessions).last()?, Settings::default());
+        let entries =
+            self.entries_for(Tool::Session).filter(|entry| entry.setting.key == Key::shell);
+        let entry = entries.filter(is_for_sessions).last()?;
+        let mut given = Settings::default();
         (entry.setting.set)(&mut given, &entry.value).ok()?;
-        crate::sys::program::is_shell(given.shell.as_path(), "zsh").then_some(given.shell)
+        (Shell::of(&given.shell) == Some(Shell::Zsh)).then_some(given.shell)
     }
 
     pub fn preset_behind(&self, host: Option<&Host>, tool: Tool) -> Preset {
         match self.host_with_preset(host, tool) {
             Some((_, preset)) => preset,
-            None => self.given_value(tool, Key::preset).map_or_else(Preset::default, |given| given.preset),
+            None => self
+                .given_value(tool, Key::preset)
+                .map_or_else(Preset::default, |given| given.preset),
         }
     }
 
@@ -233,9 +242,13 @@ impl Config {
         of_host.or_else(|| self.origin(tool, Key::preset).cloned())
     }
 
-    /// The host and its own preset, if that is the one in force. It beats the file's key for all hosts, but not
-    /// a variable or a flag.
-    fn host_with_preset<'a>(&self, host: Option<&'a Host>, tool: Tool) -> Option<(&'a Host, Preset)> {
+    /// The host and its own preset, if that is the one in force. It beats the file's key for all
+    /// hosts, but not a variable or a flag.
+    fn host_with_preset<'a>(
+        &self,
+        host: Option<&'a Host>,
+        tool: Tool,
+    ) -> Option<(&'a Host, Preset)> {
         match self.origin(tool, Key::preset) {
             Some(Origin::Variable(_) | Origin::Flag(_)) => None,
             Some(Origin::File { .. }) | None => host.zip(host?.preset),
@@ -249,12 +262,13 @@ impl Config {
 
     /// The preset's defaults, with every other value that the user gave for this tool.
     fn given_values(&self, tool: Tool, preset: Preset) -> Settings {
-        let (mut settings, mut route_origin) = (preset.defaults(), None);
+        let mut settings = preset.defaults();
+        let mut target_origin = None;
         for entry in self.entries_for(tool) {
             // Every value was checked when it was loaded.
             let _ = (entry.setting.set)(&mut settings, &entry.value);
             if matches!(entry.setting.key, Key::socket | Key::sandbox) {
-                route_origin = Some(&entry.origin);
+                target_origin = Some(&entry.origin);
             }
         }
         // Whoever says what to mask means it to be masked.
@@ -262,16 +276,16 @@ impl Config {
         if has_secrets && self.origin(tool, Key::mask).is_none() {
             settings.mask = Mask::Env;
         }
-        // If the config file names a daemon, a command that runs in that daemon reads the same file, and must
-        // not send its own calls back there.
-        if matches!(route_origin, Some(Origin::File { .. })) && environment::is_served() {
-            settings.route = Route::Local;
+        // If the config file names a daemon, a command that runs in that daemon reads the same
+        // file, and must not send its own calls back there.
+        if matches!(target_origin, Some(Origin::File { .. })) && environment::is_served() {
+            settings.target = Target::Local;
         }
         settings
     }
 
-    /// The host that the user named, or else all that are detected: one agent may run inside another, and
-    /// there is no telling which of them reads the reply.
+    /// The host that the user named, or else all that are detected: one agent may run inside
+    /// another, and there is no telling which of them reads the reply.
     pub fn hosts_in_force(&self, tool: Tool, via: Via) -> Vec<&Host> {
         let named = self.given_value(tool, Key::host).and_then(|given| given.host);
         let named = named.as_deref().map(hosts::canonical_name);
@@ -285,26 +299,27 @@ impl Config {
         self.hosts.iter().filter(is_in_force).collect()
     }
 
-    /// Returns the flags that a command in a hint must repeat. It inherits the variables and reads the config
-    /// file, but would not otherwise get this call's flags.
+    /// Returns the flags that a command in a hint must repeat. It inherits the variables and reads
+    /// the config file, but would not otherwise get this call's flags.
     fn flags_for_hints(&self, tool: Tool) -> String {
-        let is_repeated = |entry: &&Entry| {
-            matches!(entry.origin, Origin::Flag(_))
-                && entry.setting.about.repeated_by.iter().any(|scope| scope.tool() == tool)
-        };
-        let spell = |Entry { setting, value, .. }: &Entry| {
-            // The socket's path is made absolute, since the hinted command may run in another directory.
-            let path = (setting.key == Key::socket)
-                .then(|| std::path::absolute(expand_home(value.as_ref())).ok())
-                .flatten();
-            format!(" --{}={}", setting.flag(), path.map_or_else(|| quote(value), quote))
-        };
-        self.entries.iter().filter(is_repeated).map(spell).collect()
+        let mut flags = String::new();
+        for Entry { setting, value, origin, .. } in &self.entries {
+            let is_repeated = setting.about.repeated_by.iter().any(|scope| scope.tool() == tool);
+            if !is_repeated || !matches!(origin, Origin::Flag(_)) {
+                continue;
+            }
+            // The hinted command may run in another directory.
+            let word = if setting.key == Key::socket
+                && let Ok(path) = std::path::absolute(expand_home(value.as_ref()))
+            {
+                quote(path)
+            } else {
+                quote(value)
+            };
+            flags += &format!(" --{}={word}", setting.flag());
+        }
+        flags
     }
-}
-
-fn fault_in(path: &Path) -> impl FnOnce(String) -> Failure {
-    move |problem| Failure::own(format!("{}: {problem}", path.display()))
 }
 
 /// A cap that the user set replaces the host's cap in the same unit.
@@ -312,35 +327,11 @@ fn add_caps_of_host(settings: &mut Settings, host: &Host, via: Via) {
     let own = host.caps(matches!(via, Via::Mcp { .. }));
     let caps = Caps {
         max_bytes: own.max_bytes.filter(|_| settings.reply_max_bytes.is_none()),
-        max_bytes_on_failure: own.max_bytes_on_failure.filter(|_| settings.reply_max_bytes.is_none()),
+        max_bytes_on_failure: own
+            .max_bytes_on_failure
+            .filter(|_| settings.reply_max_bytes.is_none()),
         max_lines: own.max_lines.filter(|_| settings.reply_max_lines.is_none()),
     };
     settings.limits.reply_caps.extend(caps.reply_caps(&host.name));
     settings.state_status |= host.hides_status;
-}
-
-/// Reads the settings in the environment: first those for all tools, such as `TAILCAP_MAX_LINES`, then those
-/// for one, such as `TAILCAP_READ_MAX_LINES`. An empty variable counts as unset.
-fn variables() -> Result<Vec<Entry>, Failure> {
-    let mut entries = Vec::new();
-    for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
-        let Some((name, rest)) = name.to_str().and_then(|name| Some((name, name.strip_prefix("TAILCAP_")?)))
-        else {
-            continue;
-        };
-        let for_one = rest
-            .split_once('_')
-            .and_then(|(tool, rest)| Some((Tool::named(&tool.to_ascii_lowercase())?, rest)));
-        let (tool, key) = for_one.map_or((None, rest), |(tool, key)| (Some(tool), key));
-        if let Some(setting) = Setting::named(key) {
-            entries.push(Entry { setting, tool, value, origin: Origin::Variable(name.to_owned()) });
-        } else if let Some(meant) = Setting::one_typo_from(key) {
-            // Only a near miss is an error. Any other unknown name may belong to one of the user's scripts.
-            let meant = name.replace(key, &meant.name.to_ascii_uppercase());
-            return Err(Failure::own(format!("unknown variable {name}; did you mean {meant}?")));
-        }
-    }
-    // The environment has no order, so where it names both, the sandbox wins over the socket.
-    entries.sort_by_key(|entry| (entry.tool.is_some(), entry.setting.key == Key::sandbox));
-    Ok(entries)
 }

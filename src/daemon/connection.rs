@@ -11,16 +11,17 @@ use tokio::net::UnixStream;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::timeout;
 
-use super::server::Daemon;
+use super::error::DaemonError;
 use super::session::{self, Action, Answer, Call, Goals, Handle, Summary};
-use super::{access, worker};
+use super::shared::Daemon;
+use super::{SessionError, access, worker};
+use crate::command::{CommandLine, Shell};
 use crate::failure::Failure;
-use crate::options::{ExecRequest, Op, OsText, Settings, StartRequest, WaitRequest};
-use crate::output::session_notes::{self, NO_SESSIONS, SessionNotes};
+use crate::options::{ExecRequest, ListRequest, Op, OsText, Settings, StartRequest, WaitRequest};
+use crate::output::notes::{SessionCalls, SessionNote};
 use crate::output::{Context, Reply};
 use crate::protocol::wire::{AsyncWire, Lines};
-use crate::protocol::{self, Caller, FollowUp, Greeting, MAX_REQUEST_BYTES, Request, Sent, features};
-use crate::sys::program::is_shell;
+use crate::protocol::{self, Caller, FollowUp, Greeting, MAX_REQUEST_BYTES, Request, Sent};
 
 /// A client has this long to send its request, and to take a reply.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -35,7 +36,8 @@ pub async fn serve(stream: UnixStream, daemon: &Arc<Daemon>) {
     let served = match take_request(&mut wire, daemon).await {
         Ok(request) => dispatch(request, &mut wire, daemon).await,
         Err(failure) => {
-            // The reason is not logged: it may quote the request, which may hold text typed into a session.
+            // The reason is not logged: it may quote the request, which may hold text typed into a
+            // session.
             tracing::debug!("refused a request");
             Err(failure)
         }
@@ -44,8 +46,8 @@ pub async fn serve(stream: UnixStream, daemon: &Arc<Daemon>) {
         let refuse = async {
             wire.send(&Sent::from(Err(failure))).await?;
             wire.stream.shutdown().await?;
-            // Let the client close first. If it is still writing, it would otherwise get a write error and
-            // never read the reason.
+            // Let the client close first. If it is still writing, it would otherwise get a write
+            // error and never read the reason.
             wire.wait_for_close().await;
             io::Result::Ok(())
         };
@@ -60,44 +62,59 @@ async fn take_request(wire: &mut AsyncWire, daemon: &Daemon) -> Result<Request, 
         tailcap: env!("CARGO_PKG_VERSION").to_owned(),
         pid: std::process::id(),
         confined: daemon.policy.confined,
-        features: Some(features::all()),
+        build: protocol::BUILD.to_owned(),
         error: None,
     };
     wire.send(&greeting).await.map_err(Failure::cannot("greet"))?;
-    let stalled = |_| {
-        Failure::own(format!(
-            "no whole request came within the limit of {} seconds",
-            CLIENT_TIMEOUT.as_secs()
-        ))
-    };
+    let stalled =
+        |_| Failure::from(DaemonError::RequestTimedOut { seconds: CLIENT_TIMEOUT.as_secs() });
     let line = timeout(CLIENT_TIMEOUT, wire.receive_line()).await.map_err(stalled)?;
     let line = line.map_err(Failure::cannot("read the request"))?;
-    let _turn = if line.len() > LARGE_REQUEST_BYTES { daemon.large_parse.acquire().await.ok() } else { None };
+    let _turn = if line.len() > LARGE_REQUEST_BYTES {
+        daemon.large_parse.acquire().await.ok()
+    } else {
+        None
+    };
     let mut request = Request::parse(&line, &daemon.policy.spill)?;
     daemon.policy.admit(&mut request)?;
     Ok(request)
 }
 
-async fn dispatch(request: Request, wire: &mut AsyncWire, daemon: &Arc<Daemon>) -> Result<(), Failure> {
+async fn dispatch(
+    request: Request,
+    wire: &mut AsyncWire,
+    daemon: &Arc<Daemon>,
+) -> Result<(), Failure> {
     let Request { op, caller, settings, acknowledges } = request;
-    let session = |name: &str| daemon.registry.get(&SessionNotes { name, hints: &settings.limits.hints });
+    let is_person = matches!(op, Op::Attach(_));
+    let session = |name: &str| {
+        daemon.registry.get(
+            SessionCalls { name, hints: &settings.limits.hints },
+            &caller,
+            is_person,
+        )
+    };
     // This comes first, so that nothing is started or typed for a call with a bad pattern.
-    let (waits, goals) = (op.waiting().is_some(), Goals::prepare(op.waiting()).await?);
-    let (mut notes, mut is_tied) = (Vec::new(), false);
+    let waits = op.waiting().is_some();
+    let goals = Goals::prepare(op.waiting()).await?;
+    let mut notes = Vec::new();
+    let mut is_tied = false;
     let (handle, action) = match op {
         Op::Run(_) | Op::Read(_) | Op::Grep(_) | Op::Find(_) => {
-            return relay_to_worker(Request { op, caller, settings, acknowledges }, wire, daemon).await;
+            return relay_to_worker(Request { op, caller, settings, acknowledges }, wire, daemon)
+                .await;
         }
-        Op::List(_) => return list(&settings, caller, wire, daemon).await,
-        Op::Start(request) if !waits => return start(&request, caller, &settings, wire, daemon).await,
+        Op::List(request) => return list(&request, &settings, caller, wire, daemon).await,
+        Op::Start(request) if !waits => {
+            return start(&request, caller, &settings, wire, daemon).await;
+        }
         Op::Start(StartRequest { argv: None, .. }) => {
-            return Err(Failure::own(
-                "a new shell runs nothing to wait for, so none was started; name a program, or use exec with --start",
-            ));
+            return Err(SessionError::NothingToWaitFor.into());
         }
         Op::Start(request) => {
             let handle = session::start(&request, caller.clone(), &settings, daemon).await?;
-            (notes, is_tied) = (notes_on_start_for_call(&request, &settings, daemon), request.tied);
+            notes = notes_on_start_for_call(&request, &settings, daemon);
+            is_tied = request.tied;
             (handle, Action::Wait(WaitRequest { name: request.name, waiting: request.waiting }))
         }
         Op::Exec(request) if request.start => {
@@ -105,7 +122,9 @@ async fn dispatch(request: Request, wire: &mut AsyncWire, daemon: &Arc<Daemon>) 
             (handle, notes) = find_or_start(&request, &caller, &settings, daemon).await?;
             (handle, Action::Exec(request))
         }
-        Op::Attach(request) => return attach(&session(&request.name)?, request.read_only, wire).await,
+        Op::Attach(request) => {
+            return attach(&session(&request.name)?, request.read_only, wire).await;
+        }
         Op::Log(request) => {
             let reply = session(&request.name)?.log(&request, &settings, caller).await?;
             return send(wire, &Ok(reply).into()).await.map_err(Failure::cannot("reply"));
@@ -118,8 +137,9 @@ async fn dispatch(request: Request, wire: &mut AsyncWire, daemon: &Arc<Daemon>) 
         Op::Resize(request) => (session(&request.name)?, Action::Resize(request)),
         Op::Stop(request) => (session(&request.name)?, Action::Stop),
     };
-    // A client that does not acknowledge may leave at once, and still expect its call to take effect.
-    let client = acknowledges.then(|| wire.stream.as_fd().try_clone_to_owned().ok()).flatten();
+    // A client that does not acknowledge may leave at once, and still expect its call to take
+    // effect.
+    let client = if acknowledges { wire.stream.as_fd().try_clone_to_owned().ok() } else { None };
     let call = Call { action, goals, settings, caller, notes, client };
     let served = call_session(handle.call(call), acknowledges, wire).await;
     match served {
@@ -139,9 +159,9 @@ async fn start(
 ) -> Result<(), Failure> {
     let handle = session::start(request, caller, settings, daemon).await?;
     let started =
-        SessionNotes { name: &request.name, hints: &settings.limits.hints }.started(request.argv.is_none());
+        SessionNote::Started { name: request.name.clone(), is_shell: request.argv.is_none() };
     let notes = notes_on_start(started, request, settings, daemon);
-    let reply = Reply::notice(&settings.limits, &Context { notes, ..Context::default() });
+    let reply = Reply::notice(&settings.limits, notes);
     let _ = send(wire, &Ok(reply).into()).await;
     if request.tied {
         stay_tied(&handle, wire).await;
@@ -162,33 +182,42 @@ async fn find_or_start(
     caller: &Caller,
     settings: &Settings,
     daemon: &Arc<Daemon>,
-) -> Result<(Handle, Vec<String>), Failure> {
-    if let Some(handle) = daemon.registry.find(name) {
+) -> Result<(Handle, Vec<SessionNote>), Failure> {
+    if let Some(handle) = daemon.registry.find_own(name, caller) {
         return Ok((handle, Vec::new()));
     }
-    settings.refuse_markers([command]).map_err(Failure::own)?;
-    let start = StartRequest { name: name.clone(), rc: *rc, zsh: zsh.clone(), ..StartRequest::default() };
+    settings.refuse_markers(&CommandLine::of_script(command))?;
+    let start =
+        StartRequest { name: name.clone(), rc: *rc, zsh: zsh.clone(), ..StartRequest::default() };
     match session::start(&start, caller.clone(), settings, daemon).await {
         Ok(handle) => Ok((handle, notes_on_start_for_call(&start, settings, daemon))),
         // Another call may have started it meanwhile.
-        Err(failure) => daemon.registry.find(name).map(|handle| (handle, Vec::new())).ok_or(failure),
+        Err(failure) => {
+            daemon.registry.find_own(name, caller).map(|handle| (handle, Vec::new())).ok_or(failure)
+        }
     }
 }
 
-fn notes_on_start_for_call(start: &StartRequest, settings: &Settings, daemon: &Daemon) -> Vec<String> {
-    let started = SessionNotes { name: &start.name, hints: &settings.limits.hints }.started_for_call();
+fn notes_on_start_for_call(
+    start: &StartRequest,
+    settings: &Settings,
+    daemon: &Daemon,
+) -> Vec<SessionNote> {
+    let started = SessionNote::StartedForCall(start.name.clone());
     notes_on_start(started, start, settings, daemon)
 }
 
 fn notes_on_start(
-    started: String,
+    started: SessionNote,
     start: &StartRequest,
     settings: &Settings,
     daemon: &Daemon,
-) -> Vec<String> {
+) -> Vec<SessionNote> {
     let shell = settings.shell.as_path();
-    let is_passed_over = start.argv.is_none() && start.zsh.is_none() && !is_shell(shell, "bash");
-    let other_shell = is_passed_over.then(|| session_notes::bash_in_place_of(shell));
+    let is_passed_over =
+        start.argv.is_none() && start.zsh.is_none() && Shell::of(shell) != Some(Shell::Bash);
+    let other_shell =
+        if is_passed_over { Some(SessionNote::BashInPlaceOf(shell.to_owned())) } else { None };
     daemon.registry.take_loss_note().into_iter().chain([started]).chain(other_shell).collect()
 }
 
@@ -219,27 +248,36 @@ async fn call_session(
 }
 
 async fn list(
+    request: &ListRequest,
     settings: &Settings,
     caller: Caller,
     wire: &mut AsyncWire,
     daemon: &Daemon,
 ) -> Result<(), Failure> {
-    let sessions = session::summaries(daemon.registry.all(), Arc::new((settings.clone(), caller))).await;
-    let empty = sessions.is_empty().then(|| NO_SESSIONS.to_owned());
-    let notes = daemon.registry.take_loss_note().into_iter().chain(empty).collect();
-    let context = Context { notes, ..Context::default() };
-    let reply = Summary::reply(&sessions, settings, context);
+    let sessions =
+        session::summaries(daemon.registry.all(), Arc::new((settings.clone(), caller))).await;
+    let mut context = Context::with_notes(daemon.registry.take_loss_note());
+    if sessions.is_empty() && request.first_rows.is_empty() {
+        context.add(SessionNote::NoSessions);
+    }
+    let reply = Summary::reply(&request.first_rows, &sessions, settings, context);
     let message = Sent { details: Some(json!({ "sessions": sessions })), ..Ok(reply).into() };
     send(wire, &message).await.map_err(Failure::cannot("reply"))
 }
 
-async fn relay_to_worker(request: Request, wire: &mut AsyncWire, daemon: &Daemon) -> Result<(), Failure> {
-    let permit = daemon.workers.try_acquire().map_err(|_| {
-        Failure::own(format!("the limit of {MAX_WORKERS} one-shot calls at a time is reached; try again"))
-    })?;
+async fn relay_to_worker(
+    request: Request,
+    wire: &mut AsyncWire,
+    daemon: &Daemon,
+) -> Result<(), Failure> {
+    let permit = daemon
+        .workers
+        .try_acquire()
+        .map_err(|_| DaemonError::TooManyWorkers { limit: MAX_WORKERS })?;
     let limit_hits = daemon.policy.limit_hits();
     // The server's loop reaps every child.
-    let (child, mut worker) = worker::spawn(request, &daemon.policy, 0).await?;
+    let (child, mut worker) =
+        worker::spawn(request, &daemon.policy, 0, std::process::Stdio::null()).await?;
     let early = wire.lines.buffer.split();
     let (mut from_client, mut to_client) = wire.stream.split();
     let (mut from_worker, mut to_worker) = worker.stream.split();
@@ -251,19 +289,21 @@ async fn relay_to_worker(request: Request, wire: &mut AsyncWire, daemon: &Daemon
                 to_worker.write_all(&early).await?;
                 tokio::io::copy(&mut from_client, &mut to_worker).await
             };
-            // A worker that has just finished accepts no more input, but its reply must still be relayed.
+            // A worker that has just finished accepts no more input, but its reply must still be
+            // relayed.
             if relayed.await.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
                 std::future::pending::<()>().await;
             }
         } => false,
     };
-    // If the sandbox hit a resource limit, send that as an error. A client that already has its reply will
-    // not read it, and for one that has none it is the likely reason why the worker ended.
+    // If the sandbox hit a resource limit, send that as an error. A client that already has its
+    // reply will not read it, and for one that has none it is the likely reason why the worker
+    // ended.
     match limit_hits
         .filter(|_| has_worker_exited)
         .and_then(|limit_hits| limit_hits.notes_since().into_iter().next())
     {
-        Some(note) => Err(Failure::own(note)),
+        Some(note) => Err(DaemonError::LimitHit(note).into()),
         None => Ok(()),
     }
 }

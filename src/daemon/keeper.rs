@@ -1,8 +1,9 @@
-//! The process that owns one session's processes. It adopts their orphans, so that none can escape, and ends
-//! them all when its connection to the daemon closes, even if that is because the daemon was killed.
+//! The process that owns one session's processes. It adopts their orphans, so that none can escape,
+//! and ends them all when its connection to the daemon closes, even if that is because the daemon
+//! was killed.
 //!
-//! Its standard input leads to the daemon, its standard output is the file from which the shell reads
-//! each command, and its standard error is the session's terminal.
+//! Its standard input leads to the daemon, its standard output is the file from which the shell
+//! reads each command, and its standard error is the session's terminal.
 
 use std::io;
 use std::os::fd::AsFd;
@@ -21,11 +22,11 @@ use crate::options::OsText;
 use crate::output::Exit;
 use crate::protocol::wire::Wire;
 use crate::protocol::{Caller, MAX_REQUEST_BYTES};
+use crate::run;
 use crate::session::shell::Shell;
 use crate::sys::signals::{STOPPING, Signals};
 use crate::sys::tree::{Process, Tree};
 use crate::sys::{self, FileId, process};
-use crate::tools::run;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Program {
@@ -72,12 +73,17 @@ pub struct Remains {
 
 impl Remains {
     pub fn new(survivors: &[Process], is_complete: bool) -> Self {
-        Self { survivors: survivors.iter().map(|process| process.pid.as_raw()).collect(), is_complete }
+        Self {
+            survivors: survivors.iter().map(|process| process.pid.as_raw()).collect(),
+            is_complete,
+        }
     }
 }
 
 fn is_posix_shell(program: &Path) -> bool {
-    program.file_name().is_some_and(|name| ["sh", "bash", "dash", "zsh"].iter().any(|shell| name == *shell))
+    program
+        .file_name()
+        .is_some_and(|name| ["sh", "bash", "dash", "zsh"].iter().any(|shell| name == *shell))
 }
 
 fn command_of(program: &Program) -> Result<Command, Failure> {
@@ -100,7 +106,9 @@ fn command_of(program: &Program) -> Result<Command, Failure> {
             Ok(command)
         }
         Program::Shell(shell) => {
-            let bash = Some(shell.as_path()).filter(|shell| sys::program::is_shell(shell, "bash"));
+            let bash = Some(shell.as_path()).filter(|shell| {
+                crate::command::Shell::of(shell) == Some(crate::command::Shell::Bash)
+            });
             let mut command = run::shell_command(bash.unwrap_or(Path::new("bash")))?;
             // Bash truncates its history file at start-up, so keep it away from the user's.
             command.args(Shell::Bash.arguments()).env("HISTFILE", "/dev/null");
@@ -118,14 +126,16 @@ fn start(
     policy.become_caller(&request.caller)?;
     let signals = Signals::catch(STOPPING.into_iter().chain([Signal::SIGCHLD]))
         .map_err(Failure::cannot("catch signals"))?;
-    let terminal = || io::stderr().as_fd().try_clone_to_owned().map_err(Failure::cannot("open the terminal"));
+    let terminal =
+        || io::stderr().as_fd().try_clone_to_owned().map_err(Failure::cannot("open the terminal"));
     let mut command = command_of(&request.program)?;
     command.stdin(terminal()?).stdout(terminal()?);
     process::lead_terminal_session(&mut command);
     policy.prepare(&mut command);
-    let child =
-        tree.spawn(&mut command, terminal_id).map_err(|error| run::start_failure(&command, &error))?;
-    Ok((process::pid_of(&child), signals))
+    let child = tree
+        .spawn(&mut command, terminal_id)
+        .map_err(|error| run::start_failure(&command, &error))?;
+    Ok((child, signals))
 }
 
 pub fn keep(policy: &Policy) -> io::Result<()> {
@@ -136,14 +146,17 @@ pub fn keep(policy: &Policy) -> io::Result<()> {
     let terminal_id = sys::input_wait::own_file(io::stderr()).map(Rc::new);
     let reports = request.program.shell().map(|_| ReportPipe::new()).transpose();
     let reports = reports.map_err(Failure::cannot("make a pipe for the shell"));
-    let (reports, (child, mut signals)) =
-        match reports.and_then(|it| Ok((it, start(&request, policy, &tree, terminal_id.as_ref())?))) {
-            Ok(started) => started,
-            Err(failure) => return daemon.send(&KeeperReport::Failed(failure)),
-        };
+    let (reports, (child, mut signals)) = match reports
+        .and_then(|it| Ok((it, start(&request, policy, &tree, terminal_id.as_ref())?)))
+    {
+        Ok(started) => started,
+        Err(failure) => return daemon.send(&KeeperReport::Failed(failure)),
+    };
     // If the daemon is gone, the wait below sees that.
-    let _ =
-        daemon.send(&KeeperReport::Started(child.as_raw(), reports.as_ref().map(|pipe| pipe.path.clone())));
+    let _ = daemon.send(&KeeperReport::Started(
+        child.as_raw(),
+        reports.as_ref().map(|pipe| pipe.path.clone()),
+    ));
     let reap_and_report = |daemon: &mut Wire| {
         while let Some((pid, exit)) = process::reap() {
             if pid == child {
@@ -152,10 +165,13 @@ pub fn keep(policy: &Policy) -> io::Result<()> {
         }
     };
     loop {
-        let mut fds = [daemon.as_fd(), signals.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        let mut fds =
+            [daemon.as_fd(), signals.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         sys::wait(&mut fds, tree.follow());
         let is_disconnected = sys::is_ready(&fds[0]);
-        if is_disconnected || signals.take().iter().any(|received| received.signal != Signal::SIGCHLD) {
+        if is_disconnected
+            || signals.take().iter().any(|received| received.signal != Signal::SIGCHLD)
+        {
             break;
         }
         reap_and_report(&mut daemon);

@@ -2,11 +2,16 @@
 
 pub mod access;
 mod connection;
+mod error;
 pub mod keeper;
 pub mod listener;
 pub mod policy;
 mod registry;
 pub mod server;
 mod session;
+mod session_error;
+mod shared;
 mod threads;
 pub mod worker;
+
+pub use self::session_error::SessionError;

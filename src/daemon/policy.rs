@@ -5,18 +5,19 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use super::error::DaemonError;
 use crate::failure::Failure;
 use crate::options::{OsText, SpillConfig, nameable_directory};
-use crate::output::quote;
 use crate::protocol::{Caller, Request};
+use crate::run::environment::SERVED;
 use crate::sys::helper::Helper;
 use crate::sys::resource_limits::LimitHits;
 use crate::sys::{self, process};
-use crate::tools::run::environment::SERVED;
+use crate::text::quote;
 
-/// The variables that route calls to a daemon. Commands do not get them, or a nested call would come back
-/// here.
-const ROUTE_VARIABLES: &[&str] = &["TAILCAP_SOCKET", "TAILCAP_SANDBOX"];
+/// The variables that send calls to a daemon. Commands do not get them, or a nested call would come
+/// back here.
+const TARGET_VARIABLES: &[&str] = &["TAILCAP_SOCKET", "TAILCAP_SANDBOX"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policy {
@@ -24,45 +25,54 @@ pub struct Policy {
     pub spill: SpillConfig,
     /// The limit on open files from before the daemon raised its own.
     pub open_files: Option<u64>,
+    /// See [`Settings::host_variables`](crate::options::Settings::host_variables).
+    pub host_variables: Vec<String>,
 }
 
 impl Policy {
     /// Runs once in the daemon, before it starts any thread or process.
     pub fn enter(&self) -> Result<(), Failure> {
         if self.confined {
-            sys::confine::restrict_self(&self.spill.dir).map_err(Failure::own)?;
+            sys::confine::restrict_self(&self.spill.dir)
+                .map_err(Failure::cannot("apply Landlock"))?;
         }
         Ok(())
     }
 
-    /// Decides where a request's spill files go, and validates the directory. A sandbox always uses its own.
+    /// Decides where a request's spill files go, and validates the directory. A sandbox always uses
+    /// its own.
     pub fn admit(&self, request: &mut Request) -> Result<(), Failure> {
+        request.settings.host_variables.clone_from(&self.host_variables);
         let requested = &mut request.settings.spill;
         if self.confined {
             requested.clone_from(&self.spill);
         }
         requested.dir = nameable_directory(&requested.dir)
-            .map_err(|problem| Failure::own(format!("bad spill.dir: {problem}")))?;
+            .map_err(|problem| DaemonError::BadSpillDirectory { problem })?;
         Ok(())
     }
 
-    /// Builds the command that starts a worker or a keeper, with the environment that the user's command is
-    /// to have.
-    pub fn helper(&self, helper: Helper, env: Option<&BTreeMap<String, OsText>>) -> Result<Command, Failure> {
+    /// Builds the command that starts a worker or a keeper, with the environment that the user's
+    /// command is to have.
+    pub fn helper(
+        &self,
+        helper: Helper,
+        env: Option<&BTreeMap<String, OsText>>,
+    ) -> Result<Command, Failure> {
         let mut command = helper.command();
         command.arg(serde_json::to_string(self).map_err(Failure::cannot("brief a helper"))?);
         if env.is_some() && !self.confined {
             command.env_clear();
         }
         command.envs(env.into_iter().flatten()).env(SERVED, "1");
-        for name in ROUTE_VARIABLES.iter().chain(sys::service::VARIABLES) {
+        for name in TARGET_VARIABLES.iter().chain(sys::service::VARIABLES) {
             command.env_remove(name);
         }
         Ok(command)
     }
 
-    /// Applies, in a helper, the rest of what the command would have inherited from the client: signal
-    /// actions, the limit on open files, the umask and the working directory.
+    /// Applies, in a helper, the rest of what the command would have inherited from the client:
+    /// signal actions, the limit on open files, the umask and the working directory.
     pub fn become_caller(&self, caller: &Caller) -> Result<(), Failure> {
         process::restore_default_signals();
         if let Some(limit) = self.open_files {
@@ -73,14 +83,13 @@ impl Policy {
         }
         let Some(cwd) = &caller.cwd else { return Ok(()) };
         std::env::set_current_dir(cwd.as_path()).map_err(|error| {
-            let (cwd, reason) = (quote(cwd), sys::reason(&error));
-            Failure::own(if self.confined {
-                format!(
-                    "the sandbox cannot see the working directory {cwd} ({reason}); work inside its workspace"
-                )
+            let cwd = quote(cwd);
+            let reason = sys::reason(&error);
+            if self.confined {
+                DaemonError::HiddenDirectory { cwd, reason }.into()
             } else {
-                format!("cannot enter the working directory {cwd}: {reason}")
-            })
+                DaemonError::CannotEnter { cwd, reason }.into()
+            }
         })
     }
 
@@ -91,9 +100,9 @@ impl Policy {
         }
     }
 
-    /// Returns the control group's current counts of limit hits, in a sandbox only. Elsewhere the group is
-    /// shared with unrelated processes, whose hits would be mistaken for ours.
+    /// Returns the control group's current counts of limit hits, in a sandbox only. Elsewhere the
+    /// group is shared with unrelated processes, whose hits would be mistaken for ours.
     pub fn limit_hits(&self) -> Option<LimitHits> {
-        self.confined.then(LimitHits::now).flatten()
+        if self.confined { LimitHits::now() } else { None }
     }
 }

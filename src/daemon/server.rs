@@ -1,4 +1,5 @@
-//! The daemon's main loop: accepting connections, reaping, exiting when idle, and ending everything on TERM.
+//! The daemon's main loop: accepting connections, reaping, exiting when idle, and ending everything
+//! on TERM.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -13,9 +14,11 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use super::error::DaemonError;
 use super::listener::{self, Listener};
 use super::policy::Policy;
 use super::registry::Registry;
+use super::shared::Daemon;
 use super::{connection, threads};
 use crate::failure::Failure;
 use crate::protocol::Greeting;
@@ -40,34 +43,23 @@ pub struct Options {
     pub idle_exit: Option<Duration>,
 }
 
-/// What every connection shares.
-pub struct Daemon {
-    pub policy: Policy,
-    pub registry: Registry,
-    pub workers: Semaphore,
-    /// Held while a large request is parsed, which takes many times its size in memory.
-    pub large_parse: Semaphore,
-    /// Tells the main loop that a connection or a session has ended, so that the daemon may be idle.
-    pub may_be_idle: Notify,
-    /// Whether systemd made the socket, and so chose its owner and mode.
-    pub is_activated: bool,
-    /// Turns true when the daemon is told to stop.
-    pub stopping: watch::Receiver<bool>,
-}
-
-/// Serves until told to stop, or idle for long enough. `on_listening` runs once this is the only daemon.
+/// Serves until told to stop, or idle for long enough. `on_listening` runs once this is the only
+/// daemon.
 pub fn serve(mut options: Options, on_listening: impl FnOnce()) -> Result<(), Failure> {
+    Failure::unless_sockets_work()?;
     let listener = listener::listen(&options.socket)?;
     on_listening();
     options.policy.enter()?;
     options.policy.open_files = process::set_open_file_limit(|soft| soft.max(OPEN_FILES)).ok();
-    // With one heap, threads wait for each other to allocate, so it is used only where it is needed.
+    // With one heap, threads wait for each other to allocate, so it is used only where it is
+    // needed.
     if process::has_address_limit() {
         process::share_one_heap();
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     // It is never shut down, because other threads may use it until the process exits.
-    let runtime = std::mem::ManuallyDrop::new(runtime.map_err(Failure::cannot("start the daemon"))?);
+    let runtime =
+        std::mem::ManuallyDrop::new(runtime.map_err(Failure::cannot("start the daemon"))?);
     let served = runtime.block_on(run(listener, options));
     served.map_err(Failure::cannot("run the daemon"))
 }
@@ -88,9 +80,12 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
         is_activated: path_to_remove.is_none(),
         stopping,
     });
-    let (mut term, mut int) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let (mut hup, mut child) = (signal(SignalKind::hangup())?, signal(SignalKind::child())?);
-    let (tree, connections) = (Tree::begin(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    let mut term = signal(SignalKind::terminate())?;
+    let mut int = signal(SignalKind::interrupt())?;
+    let mut hup = signal(SignalKind::hangup())?;
+    let mut child = signal(SignalKind::child())?;
+    let tree = Tree::begin();
+    let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     tracing::info!(version = env!("CARGO_PKG_VERSION"), confined = daemon.policy.confined, "ready");
     sys::service::report_ready();
 
@@ -98,7 +93,8 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
         let is_idle = connections.available_permits() == MAX_CONNECTIONS
             && daemon.registry.is_empty()
             && !process::has_children();
-        let exit_at = options.idle_exit.filter(|_| is_idle).and_then(|idle| Instant::now().checked_add(idle));
+        let exit_at =
+            options.idle_exit.filter(|_| is_idle).and_then(|idle| Instant::now().checked_add(idle));
         tokio::select! {
             stream = acceptor.accept() => {
                 if let Ok(permit) = Arc::clone(&connections).try_acquire_owned() {
@@ -109,7 +105,7 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
                         daemon.may_be_idle.notify_one();
                     });
                 } else {
-                    refuse(stream, &format!("the limit of {MAX_CONNECTIONS} connections is reached; try again"));
+                    refuse(stream, DaemonError::TooManyConnections(MAX_CONNECTIONS));
                 }
             }
             () = daemon.may_be_idle.notified() => {}
@@ -145,8 +141,8 @@ async fn end_children(tree: &Tree) {
 
 struct Acceptor {
     socket: UnixListener,
-    /// A descriptor that is closed when there are no others, so that a client can still be accepted and told
-    /// why it is not served.
+    /// A descriptor that is closed when there are no others, so that a client can still be accepted
+    /// and told why it is not served.
     spare: Option<File>,
 }
 
@@ -163,12 +159,7 @@ impl Acceptor {
             self.spare = None;
             let waiting = self.socket.poll_accept(&mut Context::from_waker(Waker::noop()));
             if let Poll::Ready(Ok((stream, _))) = waiting {
-                refuse(
-                    stream,
-                    &format!(
-                        "the daemon cannot take a connection: {error}; stop a session or raise ulimit -n"
-                    ),
-                );
+                refuse(stream, DaemonError::CannotAccept(error));
             }
             // Reopen the spare before any await, so that no other task takes the free descriptor.
             self.spare = File::open("/dev/null").ok();
@@ -177,9 +168,9 @@ impl Acceptor {
     }
 }
 
-fn refuse(stream: UnixStream, why: &str) {
-    tracing::warn!(why, "refused a connection");
-    let greeting = Greeting { error: Some(Failure::own(why)), ..Greeting::default() };
+fn refuse(stream: UnixStream, why: DaemonError) {
+    tracing::warn!(%why, "refused a connection");
+    let greeting = Greeting { error: Some(why.into()), ..Greeting::default() };
     if let (Ok(mut stream), Ok(line)) = (stream.into_std(), serde_json::to_string(&greeting)) {
         let _ = stream.write_all((line + "\n").as_bytes());
     }

@@ -1,5 +1,5 @@
-//! A process that serves a single one-shot request. A process for each request keeps their process trees
-//! apart, and lets `-c` use the same engine as it does in the caller's process.
+//! A process that serves a single one-shot request. A process for each request keeps their process
+//! trees apart, and lets `-c` use the same engine as it does in the caller's process.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeWriter, Write};
@@ -14,20 +14,23 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use super::error::DaemonError;
 use super::policy::Policy;
 use crate::capture::sweep;
 use crate::failure::Failure;
+use crate::files;
 use crate::options::{FileRequest, OneShot, RunRequest, SpillConfig, Subject};
-use crate::output::{Reply, notes, status};
+use crate::output::notes::CommandNote;
+use crate::output::{Reply, status};
 use crate::protocol::wire::{AsyncWire, Wire};
 use crate::protocol::{Caller, FollowUp, MAX_REQUEST_BYTES, Request, Sent};
+use crate::run::{self, Job};
 use crate::sys::helper::Helper;
 use crate::sys::signals::{self, Received};
 use crate::sys::{self, process};
-use crate::tools::files;
-use crate::tools::run::{self, Job};
 
-/// Room for a command of [`MAX_REQUEST_BYTES`] in which JSON turns every byte into six, and for the rest.
+/// Room for a command of [`MAX_REQUEST_BYTES`] in which JSON turns every byte into six, and for the
+/// rest.
 const LONGEST_REQUEST: usize = 8 * MAX_REQUEST_BYTES;
 
 /// Counts the workers that have answered, and only guard background processes.
@@ -38,23 +41,28 @@ pub async fn spawn(
     mut request: Request,
     policy: &Policy,
     longest_reply: usize,
+    log: Stdio,
 ) -> Result<(Child, AsyncWire), Failure> {
     let (ours, theirs) = UnixStream::pair().map_err(Failure::cannot("start a worker"))?;
     let mut command = policy.helper(Helper::Worker, request.caller.env.take().as_ref())?;
-    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::piped());
+    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).stderr(log);
     let child = command.spawn().map_err(|error| run::helper_failure(&error))?;
     drop(command);
-    let mut wire = Wire::new(ours, longest_reply).into_async().map_err(Failure::cannot("reach a worker"))?;
+    let mut wire =
+        Wire::new(ours, longest_reply).into_async().map_err(Failure::cannot("reach a worker"))?;
     wire.send(&request).await.map_err(Failure::cannot("reach a worker"))?;
     Ok((child, wire))
 }
 
-/// Holds `running`, the worker's place among the running calls, until it has answered. If there are too many
-/// guards already, it keeps that place. This never returns: drop it when the worker has ended.
+/// Holds `running`, the worker's place among the running calls, until it has answered. If there are
+/// too many guards already, it keeps that place. This never returns: drop it when the worker has
+/// ended.
 pub async fn count_until_answered<T>(mut worker: Child, running: SemaphorePermit<'_>) -> T {
     let mut _place = running;
     // The worker writes nothing to its standard output, and closes it once it has answered.
-    if let Some(Ok(mut closing)) = worker.stdout.take().map(|it| pipe::Receiver::from_owned_fd(it.into())) {
+    if let Some(Ok(mut closing)) =
+        worker.stdout.take().map(|it| pipe::Receiver::from_owned_fd(it.into()))
+    {
         let _ = closing.read(&mut [0]).await;
         drop(closing);
         if let Ok(guarding) = GUARDS.acquire().await {
@@ -69,7 +77,8 @@ pub fn serve(policy: &Policy) -> io::Result<()> {
     process::end_with_parent();
     let mut wire = Wire::of_helper(LONGEST_REQUEST)?;
     let Some(line) = wire.receive_line(None)? else { return Ok(()) };
-    let request = Request::parse(&line, &policy.spill).map_err(io::Error::other)?;
+    let mut request = Request::parse(&line, &policy.spill).map_err(io::Error::other)?;
+    request.settings.host_variables.clone_from(&policy.host_variables);
     match request.op.subject() {
         Subject::OneShot(OneShot::Run(run)) => serve_command(wire, run, &request, policy),
         Subject::OneShot(OneShot::File(file)) => {
@@ -99,18 +108,22 @@ fn serve_file(file: FileRequest, request: &Request, policy: &Policy) -> Result<R
         FileRequest::Grep(grep) => (grep.path.as_ref(), &grep.more_paths[..]),
         FileRequest::Find(find) => (find.path.as_ref(), &[][..]),
     };
-    // An absolute path needs no working directory. Leaving that out lets a footer's path be opened even from
-    // a directory that a sandbox cannot see.
-    let is_absolute = path.is_some() && path.into_iter().chain(more).all(|path| path.as_path().is_absolute());
-    let caller =
-        Caller { cwd: request.caller.cwd.clone().filter(|_| !is_absolute), ..request.caller.clone() };
+    // An absolute path needs no working directory. Leaving that out lets a footer's path be opened
+    // even from a directory that a sandbox cannot see.
+    let is_absolute =
+        path.is_some() && path.into_iter().chain(more).all(|path| path.as_path().is_absolute());
+    let caller = Caller {
+        cwd: request.caller.cwd.clone().filter(|_| !is_absolute),
+        ..request.caller.clone()
+    };
     policy.become_caller(&caller).map_err(|failure| failure.with_status(status::TOOL_ERROR))?;
     files::run(file, &request.settings)
 }
 
 fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, Input), Failure> {
     policy.become_caller(&request.caller)?;
-    let (mut command, mut input) = (run::command_of(run, &request.settings)?, Input::default());
+    let mut command = run::command_of(run, &request.settings)?;
+    let mut input = Input::default();
     command.stdin(Stdio::null());
     if run.stdin {
         let (reader, writer) = io::pipe().map_err(Failure::cannot("open a pipe"))?;
@@ -122,7 +135,12 @@ fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, I
     Ok((Job::start(command, request.settings.clone())?, input))
 }
 
-fn serve_command(mut wire: Wire, run: &RunRequest, request: &Request, policy: &Policy) -> io::Result<()> {
+fn serve_command(
+    mut wire: Wire,
+    run: &RunRequest,
+    request: &Request,
+    policy: &Policy,
+) -> io::Result<()> {
     let limit_hits = policy.limit_hits();
     let (mut job, mut input) = match start(run, request, policy) {
         Ok(started) => started,
@@ -131,30 +149,46 @@ fn serve_command(mut wire: Wire, run: &RunRequest, request: &Request, policy: &P
     let mut has_client = true;
     while !job.is_over() {
         let notice = job.take_notice();
-        if has_client && exchange(&mut wire, &mut job, &mut input, notice, &request.settings.spill).is_err() {
+        if has_client
+            && exchange(&mut wire, &mut job, &mut input, notice, &request.settings.spill).is_err()
+        {
             has_client = false;
             job.end();
         }
-        let client = has_client.then(|| PollFd::new(wire.as_fd(), PollFlags::POLLIN));
+        let client =
+            if has_client { Some(PollFd::new(wire.as_fd(), PollFlags::POLLIN)) } else { None };
         let fds: Vec<_> = client.into_iter().chain(input.interest()).collect();
-        if job.advance(&fds, None).iter().any(|received| signals::STOPPING.contains(&received.signal)) {
-            job.add_note(notes::DAEMON_STOPPED.to_owned());
+        if job
+            .advance(&fds, None)
+            .iter()
+            .any(|received| signals::STOPPING.contains(&received.signal))
+        {
+            job.add_note(CommandNote::DaemonStopped);
             job.end();
         }
     }
     drop(input);
-    limit_hits.iter().flat_map(|limit_hits| limit_hits.notes_since()).for_each(|note| job.add_note(note));
+    for note in limit_hits.iter().flat_map(|limit_hits| limit_hits.notes_since()) {
+        job.add_note(note);
+    }
+    let full_background = run.full_background.filter(|_| run.tied && job.has_left_processes());
+    if let Some(limit) = full_background {
+        job.add_note(CommandNote::BackgroundEnded(limit));
+    }
     let reply = job.finish();
     let sent = wire.send(&Sent::from(Ok(reply.clone())));
     sweep::after_reply(&request.settings.spill, &reply);
-    if run.tied {
+    if full_background.is_some() {
+        job.into_background().0.end_and_wait(&[Signal::SIGTERM]);
+    } else if run.tied {
         let _ = File::open("/dev/null").map(nix::unistd::dup2_stdout);
         guard_background_processes(&wire, job);
     }
     sent
 }
 
-/// Handles the client's pending messages, and sends any that are due. An error means that the client is gone.
+/// Handles the client's pending messages, and sends any that are due. An error means that the
+/// client is gone.
 fn exchange(
     wire: &mut Wire,
     job: &mut Job,
@@ -166,7 +200,7 @@ fn exchange(
         input.queued.extend_from_slice(follow_up.input.unwrap_or_default().as_bytes());
         input.has_ended |= follow_up.input_end;
         if input.queued.len() > MAX_REQUEST_BYTES {
-            wire.send(&Sent::from(Err(Failure::own("over 1MB of input is queued; wait for input_taken"))))?;
+            wire.send(&Sent::from(Err(DaemonError::TooMuchInput.into())))?;
             return Err(ErrorKind::InvalidData.into());
         }
         if let Some(signal) = follow_up.signal.and_then(|name| signals::parse(&name).ok()) {
@@ -175,8 +209,8 @@ fn exchange(
         if follow_up.end {
             job.end();
         }
-        if let Some(note) = follow_up.report {
-            let reply = job.report(vec![note]);
+        if let Some(progress) = follow_up.report {
+            let reply = job.report(progress.note(job.elapsed()));
             wire.send(&Sent::from(Ok(reply.clone())))?;
             sweep::after_reply(spill, &reply);
         }
@@ -187,7 +221,8 @@ fn exchange(
     notice.map_or(Ok(()), |notice| wire.send(&Sent { notice: Some(notice), ..Sent::default() }))
 }
 
-/// Waits for the command's background processes to exit, and ends them if the client disconnects first.
+/// Waits for the command's background processes to exit, and ends them if the client disconnects
+/// first.
 fn guard_background_processes(wire: &Wire, job: Job) {
     let (tree, mut signals) = job.into_background();
     let mut ignored = [0; 1024];
@@ -200,7 +235,9 @@ fn guard_background_processes(wire: &Wire, job: Job) {
         sys::wait(&mut fds, tree.follow());
         let is_disconnected =
             sys::is_ready(&fds[0]) && !matches!(nix::unistd::read(wire, &mut ignored), Ok(1..));
-        if is_disconnected || signals.take().iter().any(|received| received.signal != Signal::SIGCHLD) {
+        if is_disconnected
+            || signals.take().iter().any(|received| received.signal != Signal::SIGCHLD)
+        {
             return tree.end_and_wait(&[Signal::SIGTERM]);
         }
     }
@@ -220,8 +257,8 @@ impl Input {
         Some(PollFd::new(pipe.as_fd(), PollFlags::POLLOUT))
     }
 
-    /// Writes queued input, and returns whether that emptied the queue. After the command closes its input
-    /// the queue never empties, so the client is not asked for more.
+    /// Writes queued input, and returns whether that emptied the queue. After the command closes
+    /// its input the queue never empties, so the client is not asked for more.
     fn write_some(&mut self) -> bool {
         let had_any = !self.queued.is_empty();
         if let Some(pipe) = self.pipe.as_mut().filter(|_| had_any) {

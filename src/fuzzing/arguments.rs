@@ -14,13 +14,15 @@ pub fn check(input: &[u8]) {
     let arguments: Vec<OsString> = words.map(|word| OsStr::from_bytes(word).to_owned()).collect();
     let invocation = match Invocation::parse(arguments.clone()) {
         Ok(invocation) => invocation,
-        Err(problem) => return assert_bounded(Failure::own(problem)),
+        Err(problem) => return assert_bounded(Failure::from(problem)),
     };
     let is_login = arguments[0].as_bytes().starts_with(b"-");
-    let (given, passed_on) = (&arguments[1..], &invocation.rest[usize::from(is_login)..]);
+    let given = &arguments[1..];
+    let passed_on = &invocation.rest[usize::from(is_login)..];
     let mut unseen = given.iter();
     assert!(passed_on.iter().all(|word| unseen.any(|given| given == word)), "changed or reordered");
-    let (taken, flags) = (given.len() - passed_on.len(), invocation.flags.len());
+    let taken = given.len() - passed_on.len();
+    let flags = invocation.flags.len();
     assert!((flags..=2 * flags).contains(&taken), "{taken} words were taken for {flags} flags");
     assert!(!invocation.as_shell || invocation.kind != Kind::Subcommand);
 
@@ -37,7 +39,8 @@ pub fn check(input: &[u8]) {
 
 fn assert_later_words_are_the_scripts(arguments: &[OsString], invocation: &Invocation) {
     let more = ["--json", "-i", "--no-such-option"].map(OsString::from);
-    let longer = Invocation::parse([arguments, &more].concat()).expect("a script takes any arguments");
+    let longer =
+        Invocation::parse([arguments, &more].concat()).expect("a script takes any arguments");
     assert_eq!((&longer.kind, longer.flags.len()), (&invocation.kind, invocation.flags.len()));
     assert_eq!(longer.rest, [&invocation.rest[..], &more].concat());
 }

@@ -1,5 +1,5 @@
-//! Checks sizes, the values of settings and config.toml: each is either usable or refused with a short
-//! message.
+//! Checks sizes, the values of settings and config.toml: each is either usable or refused with a
+//! short message.
 
 use std::path::Path;
 use std::time::Duration;
@@ -7,11 +7,11 @@ use std::time::Duration;
 use super::input::Input;
 use super::replies::{assert_bounded, exercise};
 use crate::config::{Config, Flags, Via, file};
-use crate::failure::Failure;
 use crate::options::values::{self, Timeout};
 use crate::options::{SETTINGS, Tool};
-use crate::output::{Limits, size};
+use crate::output::Limits;
 use crate::term::{Key, Size};
+use crate::text::size;
 
 /// Takes one byte that chooses a setting, then text to read as its value and as a file.
 pub fn check(input: &[u8]) {
@@ -43,19 +43,24 @@ fn check_values(text: &str) {
         assert!(!key.bytes(false).is_empty());
     }
     assert_ne!(values::count(text), Ok(0));
-    assert!(values::output_size(text).ok().is_none_or(|bytes| (1..=Limits::MOST_BYTES).contains(&bytes)));
+    assert!(
+        values::output_size(text)
+            .ok()
+            .is_none_or(|bytes| (1..=Limits::MOST_BYTES).contains(&bytes))
+    );
     assert_ne!(values::timeout(text), Ok(Timeout(Some(Duration::ZERO))));
 }
 
 fn check_file(text: &str) {
     let mut hosts = Vec::new();
-    match file::parse(text, Path::new("config.toml"), &mut hosts) {
+    match Config::of_text(text, Path::new("config.toml")) {
         Ok(_) => {
+            file::parse(text, Path::new("config.toml"), &mut hosts, &mut Vec::new());
             for host in hosts.iter().take(2) {
                 let reply_caps = host.shell.reply_caps(&host.name).collect();
                 exercise(&Limits { reply_caps, ..Limits::default() });
             }
         }
-        Err(problem) => assert_bounded(Failure::own(problem)),
+        Err(failure) => assert_bounded(failure),
     }
 }

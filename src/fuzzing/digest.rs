@@ -14,7 +14,8 @@ pub fn check(input: &[u8]) {
     let mut limits = Limits::default().keeping(Keep::Digest);
     let cap = input.pick(&[None, None, Some(300), Some(1000), Some(4000)]);
     limits.reply_caps.extend(cap.map(|max| ReplyCap::new("host", CapUnit::Bytes, max)));
-    let (status, repeats) = (input.pick(&[0, 1]), input.pick(&[100, 12, 700]));
+    let status = input.pick(&[0, 1]);
+    let repeats = input.pick(&[100, 12, 700]);
     // The number of pushes decides which kind of command printed the log.
     let push_count = input.pick(&[3, 3, 1, 2]);
     let log = expand(input.0, repeats);
@@ -24,7 +25,8 @@ pub fn check(input: &[u8]) {
     if reply.extent().digest_saved_bytes.is_none() {
         return;
     }
-    let (mut shown, mut next) = (reply.output().lines(), 1);
+    let mut shown = reply.output().lines();
+    let mut next = 1;
     let end = reply.extent().total_lines.map(|total| [total + 1, total]);
     for [first, last] in reply.extent().ranges.iter().flatten().copied().chain(end) {
         let gap = match first - next {
@@ -32,7 +34,10 @@ pub fn check(input: &[u8]) {
             1 => Some(format!("[line {next} omitted")),
             _ => Some(format!("[lines {next}-{} omitted", first - 1)),
         };
-        assert!(gap.is_none_or(|gap| shown.next().is_some_and(|line| line.starts_with(&gap))), "{reply}");
+        assert!(
+            gap.is_none_or(|gap| shown.next().is_some_and(|line| line.starts_with(&gap))),
+            "{reply}"
+        );
         assert!((first..=last).all(|_| shown.next().is_some()), "{reply}");
         next = last + 1;
     }

@@ -16,7 +16,8 @@ use crate::term::Screen;
 /// Takes two bytes of choices, then the stream. A request sets the limits for the lines after it.
 pub fn check(input: &[u8]) {
     let mut input = Input(input);
-    let (seed, longest) = (input.byte(), input.pick(&[4096, 4096, 64, 1]));
+    let seed = input.byte();
+    let longest = input.pick(&[4096, 4096, 64, 1]);
     let (lines, is_refused) = split_lines([input.0], longest);
     assert_eq!(split_lines(reads(input.0, seed), longest), (lines.clone(), is_refused));
     assert!(input.0.starts_with(&lines.concat()));
@@ -44,8 +45,12 @@ pub fn check(input: &[u8]) {
 }
 
 /// Returns the lines, and whether splitting stopped at one that was too long.
-fn split_lines<'a>(reads: impl IntoIterator<Item = &'a [u8]>, longest: usize) -> (Vec<Vec<u8>>, bool) {
-    let (mut splitter, mut lines) = (Lines::new(longest), Vec::new());
+fn split_lines<'a>(
+    reads: impl IntoIterator<Item = &'a [u8]>,
+    longest: usize,
+) -> (Vec<Vec<u8>>, bool) {
+    let mut splitter = Lines::new(longest);
+    let mut lines = Vec::new();
     for read in reads {
         splitter.buffer.extend_from_slice(read);
         loop {
@@ -81,7 +86,9 @@ fn check_request(request: &Request) {
     assert_eq!(forwarded.op.operation().name, request.op.operation().name);
     let mut wait = None;
     if let Subject::Session { name, waiting } = request.op.subject() {
-        assert!(matches!(forwarded.op.subject(), Subject::Session { name: same, .. } if same == name));
+        assert!(
+            matches!(forwarded.op.subject(), Subject::Session { name: same, .. } if same == name)
+        );
         wait = waiting.map(|waiting| waiting.longest());
     }
     for time in timeout.0.into_iter().chain(wait) {

@@ -1,4 +1,5 @@
-//! Splits a fuzzer's bytes into choices and a payload. The choices come first, so that a seed stays readable.
+//! Splits a fuzzer's bytes into choices and a payload. The choices come first, so that a seed stays
+//! readable.
 
 /// The bytes that have not been used yet. When they run out, every choice picks its first option.
 pub struct Input<'a>(pub &'a [u8]);
@@ -12,7 +13,8 @@ impl Input<'_> {
         choices[usize::from(self.byte()) % choices.len()]
     }
 
-    /// Returns a number from 1 to about 4000. Small numbers are the most finely covered, for the edge cases.
+    /// Returns a number from 1 to about 4000. Small numbers are the most finely covered, for the
+    /// edge cases.
     pub fn amount(&mut self) -> usize {
         let byte = usize::from(self.byte());
         1 + byte.max(byte * byte / 16)

@@ -1,5 +1,6 @@
-//! No secret gets out: wherever it is planted in a stream, and however that is cut and coloured, no eight
-//! characters in a row of its random part are in a reply or a file. A stream without a secret is unchanged.
+//! No secret gets out: wherever it is planted in a stream, and however that is cut and coloured, no
+//! eight characters in a row of its random part are in a reply or a file. A stream without a secret
+//! is unchanged.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -10,9 +11,9 @@ use base64::prelude::BASE64_STANDARD;
 use super::files::Files;
 use super::input::{Input, reads};
 use crate::capture::{Pipeline, unobserved};
+use crate::mask::samples::Samples;
+use crate::mask::{Mask, Secrets};
 use crate::options::Settings;
-use crate::output::mask::samples::Samples;
-use crate::output::mask::{Mask, Secrets};
 use crate::output::{Context, Keep, Limits};
 use crate::term::{Newline, Size};
 
@@ -28,20 +29,24 @@ const INTERRUPTIONS: [&[u8]; 5] = [b"", b"\x1b[1;31m", b"\x1b[m\x1b[K", &[REPLY]
 /// Takes seven bytes of choices, then the stream.
 pub fn check(input: &[u8]) {
     let mut input = Input(input);
-    let (mask, raw) = (input.pick(&[Mask::Env, Mask::All]), input.pick(&[false, false, true]));
+    let mask = input.pick(&[Mask::Env, Mask::All]);
+    let raw = input.pick(&[false, false, true]);
     let keep = input.pick(&[Keep::Tail, Keep::Both, Keep::Digest]);
     let limits = Limits::new(2000, 8 * input.amount()).keeping(keep);
-    let (size, seed) = (Size { cols: input.pick(&[120, 30]), rows: 6 }, input.byte());
+    let size = Size { cols: input.pick(&[120, 30]), rows: 6 };
+    let seed = input.byte();
     let settings = Settings { limits, raw, size, mask, ..Settings::default() };
     let (secrets, plants) = plants(&settings, Samples::new(input.byte().into()));
-    let (mut stream, mut planted) = (Vec::new(), Vec::new());
+    let mut stream = Vec::new();
+    let mut planted = Vec::new();
     // A fuzzer learns parts of the secrets from comparisons, and then writes them itself.
     let written = Vec::from_iter(input.0.iter().copied().filter(u8::is_ascii_graphic));
     while let Some(&byte) = input.0.split_off_first() {
         match byte {
             SECRET => {
                 let (text, random) = &plants[usize::from(input.byte()) % plants.len()];
-                let (start, rest) = text.as_bytes().split_at(usize::from(input.byte()) % text.len());
+                let (start, rest) =
+                    text.as_bytes().split_at(usize::from(input.byte()) % text.len());
                 stream.extend([start, input.pick(&INTERRUPTIONS), rest].concat());
                 planted.extend(random.lines().map(str::as_bytes));
             }
@@ -51,8 +56,12 @@ pub fn check(input: &[u8]) {
     }
     let (shown, previews) = all_that_is_shown(&settings, Some(&secrets), &stream, seed);
     let mut telling: HashSet<_> = planted.iter().flat_map(|random| random.windows(8)).collect();
-    written.windows(8).for_each(|part| _ = telling.remove(part));
-    if let Some(leak) = shown.windows(8).chain(previews.windows(8)).find(|part| telling.contains(part)) {
+    for part in written.windows(8) {
+        _ = telling.remove(part);
+    }
+    if let Some(leak) =
+        shown.windows(8).chain(previews.windows(8)).find(|part| telling.contains(part))
+    {
         panic!(
             "{} got out in {:?}",
             leak.escape_ascii(),
@@ -61,7 +70,10 @@ pub fn check(input: &[u8]) {
     }
     // With `all`, the stream itself may look like a secret.
     if planted.is_empty() && mask == Mask::Env && !has_part_of(&written, &plants) {
-        assert!(shown == all_that_is_shown(&settings, None, &stream, seed).0, "masking changed other text");
+        assert!(
+            shown == all_that_is_shown(&settings, None, &stream, seed).0,
+            "masking changed other text"
+        );
     }
 }
 
@@ -71,16 +83,17 @@ fn has_part_of(text: &[u8], plants: &[(String, String)]) -> bool {
     let has_part = |spelling: &str| spelling.as_bytes().windows(6).any(|part| parts.contains(part));
     let mut plants = plants.iter().map(|(plant, _)| plant);
     plants.any(|plant| {
-        has_part(plant) || (0..3).any(|skipped| has_part(&BASE64_STANDARD.encode(&plant[skipped..])))
+        has_part(plant)
+            || (0..3).any(|skipped| has_part(&BASE64_STANDARD.encode(&plant[skipped..])))
     })
 }
 
 /// What to mask, and the texts to plant, each with its random part.
 fn plants(settings: &Settings, mut samples: Samples) -> (Arc<Secrets>, Vec<(String, String)>) {
-    let (random, hex) =
-        (samples.alphanumeric(36), samples.text(32, |byte| b"0123456789abcdef".contains(&byte)));
-    let (password, key) =
-        (format!("{}\"/&{}", samples.alphanumeric(9), samples.alphanumeric(9)), samples.private_key());
+    let random = samples.alphanumeric(36);
+    let hex = samples.text(32, |byte| b"0123456789abcdef".contains(&byte));
+    let password = format!("{}\"/&{}", samples.alphanumeric(9), samples.alphanumeric(9));
+    let key = samples.private_key();
     let variables = [
         ("A_TOKEN", format!("tok_{random}")),
         ("B_KEY", hex),
@@ -97,10 +110,14 @@ fn plants(settings: &Settings, mut samples: Samples) -> (Arc<Secrets>, Vec<(Stri
         (format!("{}\n", key.text), key.random),
     ];
     if settings.mask == Mask::All {
-        let others = [samples.in_context(), vec![samples.jwt(), samples.private_key()], samples.tokens()];
-        plants.extend(others.into_iter().flatten().map(|it| (format!("\n {}\n", it.text), it.random)));
+        let others =
+            [samples.in_context(), vec![samples.jwt(), samples.private_key()], samples.tokens()];
+        plants.extend(
+            others.into_iter().flatten().map(|it| (format!("\n {}\n", it.text), it.random)),
+        );
     }
-    let values = settings.secrets_among(variables.iter().map(|(name, value)| (*name, value.as_str())));
+    let values =
+        settings.secrets_among(variables.iter().map(|(name, value)| (*name, value.as_str())));
     (settings.secrets_with(values).expect("there are secrets"), plants)
 }
 
@@ -112,15 +129,26 @@ fn all_that_is_shown(
     seed: u8,
 ) -> (Vec<u8>, Vec<u8>) {
     // The variables of the process that runs the test must not count.
-    let (settings, files) = (Settings { mask: Mask::Off, ..settings.clone() }, Files::default());
-    let mut pipeline = Pipeline::new(&settings, files.create(), settings.size, Newline::Bare);
-    secrets.into_iter().for_each(|secrets| pipeline.set_secrets(secrets));
+    let settings = Settings { mask: Mask::Off, ..settings.clone() };
+    let files = Files::default();
+    let mut pipeline = Pipeline::new(
+        &settings,
+        settings.secrets_with(Vec::new()),
+        files.create(),
+        settings.size,
+        Newline::Bare,
+    );
+    if let Some(secrets) = secrets {
+        pipeline.set_secrets(secrets);
+    }
     let mut parts = stream.split(|byte| *byte == REPLY).peekable();
-    let (mut shown, mut previews) = (Vec::new(), Vec::new());
+    let mut shown = Vec::new();
+    let mut previews = Vec::new();
     while let Some(part) = parts.next() {
         // A long line in tiny reads would take too long.
-        reads(part, if part.len() > 10_000 { 11 } else { seed })
-            .for_each(|read| pipeline.feed(read, unobserved));
+        for read in reads(part, if part.len() > 10_000 { 11 } else { seed }) {
+            pipeline.feed(read, unobserved);
+        }
         // A live log shows this too. How much is held back depends on masking, so it is kept apart.
         previews.extend([pipeline.pending(), b"\n".to_vec()].concat());
         if parts.peek().is_some() {

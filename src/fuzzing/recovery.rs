@@ -1,5 +1,5 @@
-//! Nothing is lost: all text is in a reply or in a file that a reply names, unless it was a frame of a progress
-//! display.
+//! Nothing is lost: all text is in a reply or in a file that a reply names, unless it was a frame
+//! of a progress display.
 //!
 //! Each piece of text is a letter that occurs only once, so no other text can stand in for it.
 
@@ -26,17 +26,22 @@ const LEFT_OUT: &[u8] = b"/.#=gfqRk";
 pub fn check(input: &[u8]) {
     let mut input = Input(input);
     let size = Size { cols: input.pick(&[120, 4, 9, 20]), rows: input.pick(&[40, 2, 3, 6]) };
-    let (newline, seed) = (input.pick(&[Newline::Bare, Newline::Translated]), input.byte());
+    let newline = input.pick(&[Newline::Bare, Newline::Translated]);
+    let seed = input.byte();
     let limits = Limits::new(input.amount(), 50_000);
-    let (settings, files) = (Settings { limits, ..Settings::default() }, Files::default());
-    let mut pipeline = Pipeline::new(&settings, files.create(), size, newline);
-    let (mut letters, mut replies) = (Letters::default(), String::new());
+    let settings = Settings { limits, ..Settings::default() };
+    let files = Files::default();
+    let mut pipeline = Pipeline::new(&settings, None, files.create(), size, newline);
+    let mut letters = Letters::default();
+    let mut replies = String::new();
     let mut parts = input.0.split(|byte| *byte == REPLY).peekable();
     while let Some(part) = parts.next() {
         let stream = letters.expand(part);
         // A flood in tiny reads would take too long.
         let seed = if stream.len() > 100_000 { 12 } else { seed };
-        reads(&stream, seed).for_each(|read| pipeline.feed(read, unobserved));
+        for read in reads(&stream, seed) {
+            pipeline.feed(read, unobserved);
+        }
         if parts.peek().is_some() {
             pipeline.flush(unobserved)
         } else {
@@ -46,7 +51,8 @@ pub fn check(input: &[u8]) {
         pipeline.restart(&settings, files.create());
     }
     let named = files.contents(|path| replies.contains(path)).concat();
-    let found: HashSet<_> = replies.chars().chain(String::from_utf8_lossy(&named).chars()).collect();
+    let found: HashSet<_> =
+        replies.chars().chain(String::from_utf8_lossy(&named).chars()).collect();
     let lost: String = letters.used.iter().filter(|letter| !found.contains(letter)).collect();
     assert!(lost.is_empty(), "{lost} is lost from {replies:?}");
 }
@@ -88,7 +94,8 @@ mod tests {
     use proptest::sample::select;
     use proptest::test_runner::{Config, RngSeed};
 
-    /// Sequences that programs really send. A broken one would count as a loss, and so save everything.
+    /// Sequences that programs really send. A broken one would count as a loss, and so save
+    /// everything.
     const PIECES: &[&[u8]] = &[
         b"\r",
         b"\r",

@@ -12,7 +12,11 @@ fn replay(target: &str, check: fn(&[u8])) {
     for entry in fs::read_dir(fuzz.join("seeds").join(target)).unwrap() {
         let path = entry.unwrap().path();
         let input = fs::read(&path).unwrap();
-        assert!(std::panic::catch_unwind(|| check(&input)).is_ok(), "{} breaks a rule", path.display());
+        assert!(
+            std::panic::catch_unwind(|| check(&input)).is_ok(),
+            "{} breaks a rule",
+            path.display()
+        );
     }
 }
 

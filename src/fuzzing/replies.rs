@@ -2,12 +2,12 @@
 
 use std::cell::RefCell;
 
+use crate::capture::Accumulator;
+use crate::command::Source;
+use crate::digest::causes::{CauseFinder, Rules};
 use crate::failure::Failure;
-use crate::output::causes::CauseFinder;
-use crate::output::{
-    Accumulator, CapUnit, Context, Exit, Keep, Limits, Outcome, Pointer, ReadAt, Reply, Saved, Source, Spill,
-    notes,
-};
+use crate::output::notes::CommandNote;
+use crate::output::{CapUnit, Context, Exit, Keep, Limits, Outcome, ReadAt, Reply, Saved, Spill};
 
 const SPILL_PATH: &str = "/tmp/pi-output-3f9a1c0791f2774f.log";
 
@@ -32,15 +32,20 @@ impl ReadAt for MemorySpill<'_> {
 /// Makes and checks the reply for a command that printed `pushes` and ended with `status`.
 pub fn checked_reply(pushes: &[&[u8]], limits: &Limits, status: u8, raw: bool) -> Reply {
     let spilled = RefCell::default();
-    let mut accumulator = Accumulator::new(limits.clone(), MemorySpill(&spilled)).keeping_escapes(raw);
-    pushes.iter().for_each(|push| accumulator.push(push));
-    let mut context = Context { outcome: Outcome::exited(Exit::Code(status)), notes: Vec::new() };
+    let mut accumulator =
+        Accumulator::new(limits.clone(), MemorySpill(&spilled)).keeping_escapes(raw);
+    for push in pushes.iter() {
+        accumulator.push(push);
+    }
+    let mut context = Context::of(Outcome::exited(Exit::Code(status)));
     let mut pointers = Vec::new();
     if status != 0 {
-        context.notes.push(notes::exit_status(status));
-        let mut finder = CauseFinder::new(accumulator.hidden_on_failure(limits));
-        pushes.iter().for_each(|push| finder.feed(push));
-        pointers = finder.causes().into_iter().map(|cause| Pointer { cause, lead_in: 0 }).collect();
+        context.add(CommandNote::ExitStatus(status));
+        let mut finder = CauseFinder::new(Rules::built_in(), accumulator.hidden_on_failure(limits));
+        for push in pushes.iter() {
+            finder.feed(push);
+        }
+        pointers = finder.pointers();
     }
     let reply = if limits.keep == Keep::Digest {
         let source = [Source::Tool, Source::Unknown, Source::File][pushes.len() % 3];
@@ -64,7 +69,8 @@ pub fn exercise(limits: &Limits) {
 }
 
 pub fn assert_within(reply: &Reply, limits: &Limits) {
-    let (output, text) = (reply.output(), reply.to_string());
+    let output = reply.output();
+    let text = reply.to_string();
     assert!(output.len() <= limits.max_bytes, "over the byte limit: {text:?}");
     assert!(output.lines().count() <= limits.max_lines, "over the line limit: {text:?}");
     assert!(text.len() - output.len() < 2048, "notes over 2KB: {text:?}");
@@ -73,7 +79,9 @@ pub fn assert_within(reply: &Reply, limits: &Limits) {
         match cap.unit {
             CapUnit::Bytes => assert!(text.len() <= cap.max, "over {cap:?}: {text:?}"),
             // Even a cap of no lines lets the footer through.
-            CapUnit::Lines => assert!(text.lines().count() <= cap.max.max(1), "over {cap:?}: {text:?}"),
+            CapUnit::Lines => {
+                assert!(text.lines().count() <= cap.max.max(1), "over {cap:?}: {text:?}")
+            }
         }
     }
 }
@@ -99,7 +107,11 @@ fn assert_true_to(reply: &Reply, printed: &[u8], spilled: &[u8], keep: Keep) {
     if reply.output().as_bytes() == printed {
         return;
     }
-    assert_eq!(extent.spill_path.as_deref(), Some(SPILL_PATH), "a loss with no way back: {reply:?}");
+    assert_eq!(
+        extent.spill_path.as_deref(),
+        Some(SPILL_PATH),
+        "a loss with no way back: {reply:?}"
+    );
     let (Some(first), Some(last)) = (extent.first_line, extent.last_line) else {
         return assert!(reply.output().is_empty() && reply.is_truncated(), "{reply:?}");
     };
@@ -127,8 +139,9 @@ fn assert_shows_its_ranges(reply: &Reply, lines: &[&[u8]]) {
     let ranges = reply.extent().ranges.iter().flatten();
     let named = ranges.flat_map(|[first, last]| &lines[*first as usize - 1..*last as usize]);
     let mut shown = reply.output().split_inclusive('\n');
-    for line in
-        named.filter_map(|line| str::from_utf8(line).ok()).filter(|line| !line.contains(['\0', '\x1b']))
+    for line in named
+        .filter_map(|line| str::from_utf8(line).ok())
+        .filter(|line| !line.contains(['\0', '\x1b']))
     {
         let is_it = |shown: &str| shown == line || shown.contains("...");
         assert!(shown.any(is_it), "{line:?} is not in {reply:?}");

@@ -16,13 +16,15 @@ const LONGEST_STREAM: usize = 40_000;
 /// Takes twelve bytes of choices, then the stream.
 pub fn check(input: &[u8]) {
     let mut input = Input(input);
-    let (part, seed) = (input.byte(), input.byte());
+    let part = input.byte();
+    let seed = input.byte();
     let size = Size { cols: input.pick(&[120, 2, 3, 8, 9, 20]), rows: input.pick(&[40, 2, 3, 6]) };
     let newline = input.pick(&[Newline::Bare, Newline::Translated]);
     let limits = limits(&mut input);
     let status = input.pick(&[0, 1]);
     let stream = expand(input.0);
-    let (whole, split) = ([&stream[..]], reads(&stream, seed).collect::<Vec<_>>());
+    let whole = [&stream[..]];
+    let split = reads(&stream, seed).collect::<Vec<_>>();
     match part % 6 {
         0 | 1 => {
             let (texts, losses) = transcribe(&split, size, newline);
@@ -56,7 +58,8 @@ fn limits(input: &mut Input) -> Limits {
         ReplyCap::new("", CapUnit::Lines, input.amount()),
     ];
     let in_force = input.pick(&[[false, false], [true, false], [false, true], [true, true]]);
-    limits.reply_caps = caps.into_iter().zip(in_force).filter_map(|(cap, on)| on.then_some(cap)).collect();
+    limits.reply_caps =
+        caps.into_iter().zip(in_force).filter_map(|(cap, on)| on.then_some(cap)).collect();
     limits
 }
 
@@ -77,18 +80,23 @@ fn expand(payload: &[u8]) -> Vec<u8> {
 }
 
 fn transcribe(reads: &[&[u8]], size: Size, newline: Newline) -> (Vec<Vec<u8>>, Losses) {
-    let (mut transcript, mut texts) = (Transcript::new(size, newline), Vec::new());
+    let mut transcript = Transcript::new(size, newline);
+    let mut texts = Vec::new();
     let mut out = |text: &[u8]| texts.push(text.to_vec());
-    reads.iter().for_each(|read| transcript.feed(read, &mut out));
+    for read in reads.iter() {
+        transcript.feed(read, &mut out);
+    }
     transcript.finish(&mut out);
     (texts, transcript.take_losses())
 }
 
-/// Mixes in what a session does between reads: flushing for a reply, resizing, and ending a command.
+/// Mixes in what a session does between reads: flushing for a reply, resizing, and ending a
+/// command.
 fn interrupt(reads: &[&[u8]], size: Size, newline: Newline) {
     /// Interruptions are limited because each takes as long as processing a screenful.
     const MOST_INTERRUPTIONS: usize = 64;
-    let (mut transcript, mut screen) = (Transcript::new(size, newline), Screen::new(size));
+    let mut transcript = Transcript::new(size, newline);
+    let mut screen = Screen::new(size);
     let mut interruptions = 0;
     for read in reads {
         transcript.feed(read, &mut |_| {});
@@ -96,13 +104,15 @@ fn interrupt(reads: &[&[u8]], size: Size, newline: Newline) {
         match read[read.len() - 1] {
             _ if interruptions == MOST_INTERRUPTIONS => continue,
             b'!' => {
-                let (pending, mut flushed) = (transcript.pending(), Vec::new());
+                let pending = transcript.pending();
+                let mut flushed = Vec::new();
                 transcript.flush(&mut |text| flushed.extend_from_slice(text));
                 assert_eq!(flushed, pending);
                 assert_eq!(transcript.pending(), b"", "a second flush has more");
             }
             byte @ 0xe0..0xf0 => {
-                let size = Size { cols: u16::from(byte & 3) * 3, rows: u16::from(byte >> 2 & 3) * 2 };
+                let size =
+                    Size { cols: u16::from(byte & 3) * 3, rows: u16::from(byte >> 2 & 3) * 2 };
                 transcript.resize(size);
                 screen.resize(size);
             }
@@ -121,7 +131,8 @@ fn draw(reads: &[&[u8]], size: Size) -> (Vec<String>, (usize, usize), bool, Vec<
     let mut screen = Screen::new(size);
     let answers: Vec<_> = reads.iter().map(|read| screen.feed(read)).collect();
     assert!(answers.iter().all(|answer| answer.len() < 2 * ANSWERS_COMPARED));
-    let (lines, (row, col)) = (screen.lines(), screen.cursor());
+    let lines = screen.lines();
+    let (row, col) = screen.cursor();
     assert_eq!(lines.len(), usize::from(size.rows));
     assert!((1..=size.rows.into()).contains(&row) && (1..=size.cols.into()).contains(&col));
     assert!(lines.iter().all(|line| !line.contains(['\0', '\x1b', '\n'])));
@@ -131,7 +142,9 @@ fn draw(reads: &[&[u8]], size: Size) -> (Vec<String>, (usize, usize), bool, Vec<
 
 /// Returns the output, and each mark with its offset in that output.
 fn find_marks(reads: &[&[u8]]) -> (Vec<u8>, Vec<(usize, Segment)>) {
-    let (mut marks, mut output, mut found) = (Marks::new(0), Vec::new(), Vec::new());
+    let mut marks = Marks::new(0);
+    let mut output = Vec::new();
+    let mut found = Vec::new();
     for read in reads {
         marks.push(read);
         while let Some(piece) = marks.next_segment() {

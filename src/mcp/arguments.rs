@@ -1,34 +1,39 @@
 //! From the arguments of a tool call to a request.
 //!
-//! Models write `"10"` for 10, and null or `""` for nothing, and all of these are accepted. An error names
-//! the argument and never quotes its value, which may be huge.
+//! Models write `"10"` for 10, and null or `""` for nothing, and all of these are accepted. An
+//! error names the argument and never quotes its value, which may be huge.
 
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::habits::{self, bare};
+use super::error::McpError;
+use super::habits::{self, bare, number};
 use super::parameters::{ACTION, McpTool, Parameter, Target, actions, parameters};
 use crate::failure::Failure;
-use crate::options::{Kind, Op, Operation, OsText, Route, Settings, paths};
-use crate::output::{shorten, size};
+use crate::options::{Kind, Op, Operation, OsText, Settings, paths};
+use crate::output::notes::CallNote;
 use crate::protocol::MAX_REQUEST_BYTES;
+use crate::text::{shorten, size};
 
 /// The arguments that have not been used yet, under the names that the schema gives them.
 pub struct Arguments(Vec<(&'static str, Value)>);
 
 impl Arguments {
-    /// Refuses an argument that the tool does not have, because ignoring a `folder`, say, would run a
-    /// command in the wrong place. Case and underscores do not matter, so `ignore_case` is `ignoreCase`.
+    /// Refuses an argument that the tool does not have, because ignoring a `folder`, say, would run
+    /// a command in the wrong place. Case and underscores do not matter, so `ignore_case` is
+    /// `ignoreCase`.
     pub fn new(given: Map<String, Value>, tool: McpTool) -> Result<Self, Failure> {
-        let (known, mut taken) = (tool.parameter_names(), Vec::new());
+        let known = tool.parameter_names();
+        let mut taken = Vec::new();
         for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
             let (parameter, value) = match known.iter().find(|known| bare(known) == bare(&name)) {
                 Some(known) => (*known, value),
                 None if habits::is_ignored(&name, tool) => continue,
                 None => habits::translate(&name, value, &known).ok_or_else(|| {
-                    let (name, known) = (shorten(&name, 60), known.join(", "));
-                    Failure::own(format!("unknown argument `{name}`, so nothing was done; there are {known}"))
+                    let name = shorten(&name, 60);
+                    let known = known.join(", ");
+                    Failure::from(McpError::UnknownArgument { name, known })
                 })?,
             };
             match taken.iter_mut().find(|(earlier, _)| *earlier == parameter) {
@@ -36,9 +41,7 @@ impl Arguments {
                 Some((_, earlier)) if is_empty(earlier) => *earlier = value,
                 Some((_, earlier)) if is_empty(&value) || is_same(earlier, &value) => {}
                 Some(_) => {
-                    let problem =
-                        format!("`{parameter}` is given twice, under two names, so nothing was done");
-                    return Err(Failure::own(problem));
+                    return Err(McpError::GivenTwice(parameter).into());
                 }
             }
         }
@@ -46,7 +49,7 @@ impl Arguments {
     }
 
     /// Notes on values that are taken as they are, but were probably meant otherwise.
-    pub fn doubts(&self) -> Vec<String> {
+    pub fn doubts(&self) -> Vec<CallNote> {
         let times = self.0.iter().filter(|(name, _)| matches!(*name, "timeout" | "wait"));
         times.filter_map(|(name, value)| habits::unit_note(name, number(value)?)).collect()
     }
@@ -60,10 +63,11 @@ impl Arguments {
         if let Some(operation) = tool.only_operation() {
             return Ok(operation);
         }
-        let action = checked(ACTION, Kind::Text, &self.take(ACTION).ok_or_else(|| missing(ACTION))?)?;
+        let action =
+            checked(ACTION, Kind::Text, &self.take(ACTION).ok_or_else(|| missing(ACTION))?)?;
         actions().find(|operation| action == operation.name).ok_or_else(|| {
             let names: Vec<_> = actions().map(|operation| operation.name).collect();
-            Failure::own(format!("`{ACTION}` must be one of {}", names.join(", ")))
+            McpError::NotAChoice { name: ACTION.to_owned(), choices: names.join(", ") }.into()
         })
     }
 
@@ -75,7 +79,8 @@ impl Arguments {
     ) -> Result<Op, Failure> {
         let mut fields = Map::new();
         for Parameter { name, kind, is_required, target, .. } in parameters(operation) {
-            let takes_list = matches!(target, Target::Argument(argument) if argument.is_single_over_mcp);
+            let takes_list =
+                matches!(target, Target::Argument(argument) if argument.is_single_over_mcp);
             let value = match self.take(name) {
                 Some(list @ Value::Array(_)) if takes_list => checked(name, Kind::TextList, &list)?,
                 None if is_required => return Err(missing(name)),
@@ -84,10 +89,14 @@ impl Arguments {
             };
             match target {
                 Target::Setting(setting) => {
-                    let value =
-                        if setting.about.mcp_opposite.is_some() { json!(value == false) } else { value };
-                    (setting.set)(settings, as_typed(&value).as_ref())
-                        .map_err(|problem| Failure::own(format!("bad {name}: {problem}")))?;
+                    let value = if setting.about.mcp_opposite.is_some() {
+                        json!(value == false)
+                    } else {
+                        value
+                    };
+                    (setting.set)(settings, as_typed(&value).as_ref()).map_err(|problem| {
+                        Failure::from(McpError::BadValue { name: name.to_string(), problem })
+                    })?;
                 }
                 Target::Argument(argument) => {
                     let value = match value.as_str() {
@@ -95,9 +104,12 @@ impl Arguments {
                         Some(text) if !argument.choices.is_empty() => {
                             json!(chosen(name, text, argument.choices)?)
                         }
-                        // No shell has expanded `~`, so it is done here. It is left alone for a daemon, since
-                        // a sandbox has a home of its own.
-                        Some(path) if kind == Kind::Path && settings.route == Route::Local => {
+                        // No shell has expanded `~`, so it is done here. It is left alone for a
+                        // daemon, since a sandbox has a home of its own.
+                        Some(path)
+                            if kind == Kind::Path
+                                && settings.target == crate::options::Target::Local =>
+                        {
                             json!(OsText::of(paths::expand_home(Path::new(path))))
                         }
                         Some(_) | None => value,
@@ -115,8 +127,8 @@ impl Arguments {
     }
 }
 
-/// Whether a value counts as not given. Some models fill in every optional argument, and leave the ones that
-/// they do not need empty.
+/// Whether a value counts as not given. Some models fill in every optional argument, and leave the
+/// ones that they do not need empty.
 fn is_empty(value: &Value) -> bool {
     *value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
@@ -125,17 +137,16 @@ fn is_same(one: &Value, other: &Value) -> bool {
     one == other || number(one).is_some_and(|one| Some(one) == number(other))
 }
 
-pub fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|it| it.is_finite())
-}
-
 fn chosen(name: &str, text: &str, choices: &[&'static str]) -> Result<&'static str, Failure> {
-    let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(habits::short_choice(text)));
-    choice.copied().ok_or_else(|| Failure::own(format!("`{name}` must be one of {}", choices.join(", "))))
+    let choice =
+        choices.iter().find(|choice| choice.eq_ignore_ascii_case(habits::short_choice(text)));
+    choice.copied().ok_or_else(|| {
+        Failure::from(McpError::NotAChoice { name: name.to_string(), choices: choices.join(", ") })
+    })
 }
 
 fn missing(name: &str) -> Failure {
-    Failure::own(format!("`{name}` is missing"))
+    Failure::from(McpError::Missing { name: name.to_string() })
 }
 
 /// Converts a value to the exact JSON type of its kind, or fails.
@@ -151,7 +162,9 @@ fn checked(name: &str, kind: Kind, value: &Value) -> Result<Value, Failure> {
             format!("a string of at most {}", size::exact(MAX_REQUEST_BYTES as u64)),
         ),
         Kind::Whole { least } => (
-            number().filter(|it| it.fract() == 0.0 && *it >= least.into()).map(|it| Value::from(it as u64)),
+            number()
+                .filter(|it| it.fract() == 0.0 && *it >= least.into())
+                .map(|it| Value::from(it as u64)),
             format!("a whole number, {least} or more"),
         ),
         Kind::Signed => (
@@ -159,22 +172,33 @@ fn checked(name: &str, kind: Kind, value: &Value) -> Result<Value, Failure> {
             "a whole number".to_owned(),
         ),
         Kind::Size => (
-            number()
-                .map(Value::from)
-                .or_else(|| Some(value.clone()).filter(|it| it.as_str().is_some_and(|it| it.len() < 30))),
+            number().map(Value::from).or_else(|| {
+                Some(value.clone()).filter(|it| it.as_str().is_some_and(|it| it.len() < 30))
+            }),
             "a number of bytes".to_owned(),
         ),
-        Kind::Seconds => {
-            (number().filter(|it| *it >= 0.0).map(Value::from), "a number of seconds, 0 or more".to_owned())
-        }
+        Kind::Seconds => (
+            number().filter(|it| *it >= 0.0).map(Value::from),
+            "a number of seconds, 0 or more".to_owned(),
+        ),
         Kind::TextList | Kind::BytesList => (
             Some(habits::as_list(value))
-                .filter(|list| list.as_array().is_some_and(|items| items.iter().all(Value::is_string)))
+                .filter(|list| {
+                    list.as_array().is_some_and(|items| items.iter().all(Value::is_string))
+                })
                 .filter(|list| list.to_string().len() <= MAX_REQUEST_BYTES),
-            format!("a list of strings, of at most {} in all", size::exact(MAX_REQUEST_BYTES as u64)),
+            format!(
+                "a list of strings, of at most {} in all",
+                size::exact(MAX_REQUEST_BYTES as u64)
+            ),
         ),
     };
-    exact.ok_or_else(|| Failure::own(format!("`{name}` must be {expected}")))
+    exact.ok_or_else(|| {
+        Failure::from(McpError::WrongType {
+            name: name.to_string(),
+            expected: expected.to_string(),
+        })
+    })
 }
 
 /// A checked value as a user would type it after a flag.

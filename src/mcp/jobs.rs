@@ -8,14 +8,15 @@ use std::time::{Duration, Instant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+use super::error::McpError;
 use super::link::Link;
 use crate::client::{DAEMON_TIMEOUT, lost};
 use crate::failure::Failure;
 use crate::options::Settings;
-use crate::output::session_notes::{self, SessionNotes};
-use crate::output::{Context, Reply};
-use crate::protocol::FollowUp;
+use crate::output::Reply;
+use crate::output::notes::SessionNote;
 use crate::protocol::wire::AsyncWire;
+use crate::protocol::{FollowUp, Progress};
 use crate::sys::signals;
 
 /// The most calls at a time. A command keeps its slot while it has a handle.
@@ -80,28 +81,31 @@ impl Jobs {
     }
 
     pub fn take_slot(&self) -> Result<OwnedSemaphorePermit, Failure> {
-        Arc::clone(&self.slots).try_acquire_owned().map_err(|_| {
-            Failure::own(format!(
-                "the limit of {MAX_SLOTS} commands at a time is reached; wait for or stop a handle from `session action=\"list\"`, or let a call end"
-            ))
-        })
+        Arc::clone(&self.slots)
+            .try_acquire_owned()
+            .map_err(|_| Failure::from(McpError::TooManyCalls { limit: MAX_SLOTS }))
     }
 
-    /// Returns the job with this handle, or `None` if `name` does not look like a handle and so may name a
-    /// session.
+    /// Returns the job with this handle, or `None` if `name` does not look like a handle and so may
+    /// name a session.
     pub fn named(&self, name: &str) -> Result<Option<Arc<Job>>, Failure> {
-        let is_handle = name.strip_prefix(HANDLE_PREFIX).is_some_and(|number| number.parse::<u64>().is_ok());
-        let gone = || {
-            Failure::own(format!("no bash call is running as {name}, and a session cannot have such a name"))
-        };
-        is_handle.then(|| self.handles().get(name).cloned().ok_or_else(gone)).transpose()
+        let is_handle =
+            name.strip_prefix(HANDLE_PREFIX).is_some_and(|number| number.parse::<u64>().is_ok());
+        if !is_handle {
+            return Ok(None);
+        }
+        match self.handles().get(name) {
+            Some(job) => Ok(Some(job.clone())),
+            None => Err(McpError::UnknownJob { handle: name.to_owned() }.into()),
+        }
     }
 
-    pub fn table(&self) -> String {
-        let row = |job: &Arc<Job>| {
-            format!("{}  a bash call, started {}s ago\n", job.name, job.started.elapsed().as_secs())
-        };
-        self.handles().values().map(row).collect()
+    /// The jobs' lines in the list of sessions.
+    pub fn rows(&self) -> Vec<String> {
+        let jobs = self.handles();
+        let rows = jobs.values().map(|job| (&job.name, job.started.elapsed().as_secs()));
+        rows.map(|(name, seconds)| format!("{name}  a bash call, started {seconds}s ago\n"))
+            .collect()
     }
 
     /// Takes charge of a command that has just been sent, and waits up to `wait` for its reply.
@@ -109,16 +113,23 @@ impl Jobs {
         &self,
         wire: AsyncWire,
         slot: OwnedSemaphorePermit,
-        settings: Settings,
+        mut settings: Settings,
         wait: Duration,
     ) -> Result<Reply, Failure> {
         let name = format!("{HANDLE_PREFIX}{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
+        // The worker has these, and puts them in the first reply.
+        settings.limits.call_notes.clear();
         let link = Link::new(wire, settings.clone());
         let job = Job { name, started: Instant::now(), settings, link, _slot: slot };
         self.follow(Arc::new(job), wait).await
     }
 
-    pub async fn act(&self, job: Arc<Job>, action: JobAction) -> Result<Reply, Failure> {
+    pub async fn act(
+        &self,
+        job: Arc<Job>,
+        action: JobAction,
+        settings: &Settings,
+    ) -> Result<Reply, Failure> {
         /// Time for a signal to take effect.
         const AFTER_SIGNAL: Duration = Duration::from_secs(1);
         let wait = match action {
@@ -128,30 +139,31 @@ impl Jobs {
                 DAEMON_TIMEOUT
             }
             JobAction::Signal(name) => {
-                let signal = Some(signals::parse(&name).map_err(Failure::own)?.to_string());
+                let signal = Some(signals::parse(&name)?.to_string());
                 job.link.send(FollowUp { signal, ..FollowUp::default() });
                 AFTER_SIGNAL
             }
         };
-        self.follow(job, wait).await
+        // The job's worker makes the reply, and may have done so before this call came.
+        Ok(self.follow(job, wait).await?.with_late_notes(&settings.limits))
     }
 
     /// Returns the command's final reply, or its output so far if it is still running after `wait`.
     async fn follow(&self, job: Arc<Job>, wait: Duration) -> Result<Reply, Failure> {
         let deadline = tokio::time::Instant::now() + wait;
         let Ok(mut replies) = job.link.replies.try_lock() else {
-            let notes = vec![session_notes::JOB_TAKEN.to_owned()];
-            return Ok(Reply::notice(&job.settings.limits, &Context { notes, ..Context::default() }));
+            return Ok(Reply::notice(&job.settings.limits, [SessionNote::JobTaken]));
         };
         let mut cancellation = Cancellation(Some((self, &job)));
         let reply = match tokio::time::timeout_at(deadline, replies.next()).await {
             Ok(reply) => reply?,
             Err(_) => {
-                let notes = SessionNotes { name: &job.name, hints: &job.settings.limits.hints };
-                let note =
-                    notes.job_running(job.started.elapsed(), self.has_explained.load(Ordering::Relaxed));
-                job.link.send(FollowUp { report: Some(note), ..FollowUp::default() });
-                timeout(DAEMON_TIMEOUT, replies.next()).await.map_err(|late| lost(late.into()))??
+                let is_repeat = self.has_explained.load(Ordering::Relaxed);
+                let report = Some(Progress::Job { handle: job.name.clone(), is_repeat });
+                job.link.send(FollowUp { report, ..FollowUp::default() });
+                timeout(DAEMON_TIMEOUT, replies.next())
+                    .await
+                    .map_err(|late| lost(late.into()))??
             }
         };
         cancellation.0 = None;

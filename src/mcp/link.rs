@@ -1,13 +1,13 @@
-//! The connection to the worker of one `bash` call. A task reads it all the time, so that a command's end is
-//! seen even while no call waits for it.
+//! The connection to the worker of one `bash` call. A task reads it all the time, so that a
+//! command's end is seen even while no call waits for it.
 
 use std::fs::File;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Semaphore, mpsc};
+use tokio::sync::{Mutex, mpsc};
 use tokio::time::timeout;
 
-use super::calls::with_note;
 use crate::capture::sweep;
 use crate::client::asynchronous::next_reply;
 use crate::client::lost;
@@ -17,13 +17,19 @@ use crate::output::Reply;
 use crate::protocol::FollowUp;
 use crate::protocol::wire::AsyncWire;
 
-/// The most finished calls whose background processes still run. Each keeps a worker and a descriptor.
-const MOST_IN_BACKGROUND: usize = 256;
+/// Once this many finished calls have background processes, a new call may leave none. Each keeps a
+/// worker and a descriptor.
+const MOST_IN_BACKGROUND: u64 = 256;
 
-static IN_BACKGROUND: Semaphore = Semaphore::const_new(MOST_IN_BACKGROUND);
+static IN_BACKGROUND: AtomicU64 = AtomicU64::new(0);
 
-/// A worker whose command left nothing running exits within this time of its reply.
-const EXIT_TIME: Duration = Duration::from_secs(1);
+/// The limit, if it has been reached.
+pub fn full_background() -> Option<u64> {
+    (IN_BACKGROUND.load(Ordering::Relaxed) >= MOST_IN_BACKGROUND).then_some(MOST_IN_BACKGROUND)
+}
+
+/// A worker that does not take a message in this time has stalled.
+const SEND_TIME: Duration = Duration::from_secs(1);
 
 /// An answer, and the locks that keep its spill files until a call takes it.
 type Held = (Result<Reply, Failure>, Vec<File>);
@@ -49,7 +55,8 @@ pub struct Link {
 
 impl Link {
     pub fn new(wire: AsyncWire, settings: Settings) -> Self {
-        let ((orders, ordered), (answers, replies)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let (orders, ordered) = mpsc::unbounded_channel();
+        let (answers, replies) = mpsc::unbounded_channel();
         tokio::spawn(relay(wire, settings, ordered, answers));
         Self { replies: Replies(replies).into(), orders }
     }
@@ -78,7 +85,7 @@ async fn relay(
     let last = loop {
         tokio::select! {
             order = orders.recv() => match order {
-                Some(Order::Send(follow_up)) => _ = timeout(EXIT_TIME, wire.send(&follow_up)).await,
+                Some(Order::Send(follow_up)) => _ = timeout(SEND_TIME, wire.send(&follow_up)).await,
                 Some(Order::Close) | None => return,
             },
             answer = next_reply(&mut wire, &settings) => match answer {
@@ -89,14 +96,7 @@ async fn relay(
         }
     };
     // Background processes last as long as this connection.
-    let Ok(_place) = IN_BACKGROUND.try_acquire() else {
-        let has_left_some = timeout(EXIT_TIME, wire.wait_for_close()).await.is_err();
-        let note = format!(
-            "What it left in the background is being ended: {MOST_IN_BACKGROUND} earlier calls, the limit, \
-             still have processes there. End some of those with kill, and run it again."
-        );
-        return pass_on(Ok(if has_left_some { with_note(last, note, &settings) } else { last }));
-    };
+    IN_BACKGROUND.fetch_add(1, Ordering::Relaxed);
     pass_on(Ok(last));
     let closed = async {
         while let Some(order) = orders.recv().await {
@@ -110,4 +110,5 @@ async fn relay(
         () = wire.wait_for_close() => {}
         () = closed => {}
     }
+    IN_BACKGROUND.fetch_sub(1, Ordering::Relaxed);
 }

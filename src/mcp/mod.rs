@@ -1,8 +1,10 @@
-//! Serves the tools over MCP on standard input and output. Only this file, `roots` and `transport` use rmcp.
+//! Serves the tools over MCP on standard input and output. Only this file, `roots` and `transport`
+//! use rmcp.
 
 mod arguments;
 mod calls;
 pub mod definitions;
+mod error;
 mod habits;
 mod jobs;
 mod link;
@@ -15,27 +17,29 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    MetaObject, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::arguments::Arguments;
 use self::calls::Calls;
+use self::error::McpError;
 use self::parameters::McpTool;
 use self::roots::Roots;
 use crate::config::{Config, Via, hosts};
 use crate::failure::Failure;
 use crate::options::Settings;
-use crate::output::{CapUnit, shorten, status};
+use crate::output::{CapUnit, status};
 use crate::stats;
+use crate::text::shorten;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
-/// How long the server goes on after its input has ended. That lets a script that pipes its requests in get
-/// the quick answers, but is too short to keep a command running for long.
+/// How long the server goes on after its input has ended. That lets a script that pipes its
+/// requests in get the quick answers, but is too short to keep a command running for long.
 const LAST_ANSWERS: Duration = Duration::from_secs(1);
 
 struct Server {
@@ -44,8 +48,10 @@ struct Server {
     roots: Roots,
 }
 
-/// Serves until the client disconnects. Its commands and sessions then end, as our connections to them close.
+/// Serves until the client disconnects. Its commands and sessions then end, as our connections to
+/// them close.
 pub fn serve(config: Config, reply_after: Duration) -> Result<(), Failure> {
+    Failure::unless_sockets_work()?;
     let server = Server { config, calls: Calls::new(reply_after), roots: Roots::default() };
     // One thread, since a worker dies with the thread that started it.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -53,8 +59,9 @@ pub fn serve(config: Config, reply_after: Duration) -> Result<(), Failure> {
     let served = runtime.block_on(async {
         let (transport, streams) = transport::open();
         let service = async {
-            let failed =
-                |error: &dyn std::fmt::Display| Failure::own(format!("the MCP connection failed: {error}"));
+            let failed = |error: &dyn std::fmt::Display| {
+                Failure::from(McpError::Connection { problem: error.to_string() })
+            };
             let served = match server.serve(transport).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
                 // A client may leave after `server/discover`, or without a word.
@@ -82,11 +89,14 @@ impl Server {
 }
 
 async fn report_progress(context: &RequestContext<RoleServer>) -> std::convert::Infallible {
-    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
     let started = Instant::now();
     loop {
         tokio::time::sleep(PROGRESS_EVERY).await;
-        let progress = ProgressNotificationParam::new(token.clone(), started.elapsed().as_secs() as f64);
+        let progress =
+            ProgressNotificationParam::new(token.clone(), started.elapsed().as_secs() as f64);
         // This fails only if the client has disconnected.
         let _ = context.peer.notify_progress(progress).await;
     }
@@ -108,11 +118,21 @@ impl ServerHandler for Server {
         let tools = McpTool::ALL.map(|tool| {
             let settings = self.settings(tool, &context);
             let definition = definitions::of(tool, &settings, &of_bash, self.calls.reply_after);
-            let mut listed =
-                rmcp::model::Tool::new(tool.name(), definition.description, Arc::new(definition.schema));
-            let size = hosts::declared_size(&settings).map(|(key, size)| (key.to_owned(), size.into()));
+            let mut listed = rmcp::model::Tool::new(
+                tool.name(),
+                definition.description,
+                Arc::new(definition.schema),
+            );
+            let size =
+                hosts::declared_size(&settings).map(|(key, size)| (key.to_owned(), size.into()));
             listed.meta = size.map(|size| MetaObject([size].into_iter().collect()));
-            listed.with_annotations(ToolAnnotations::new().read_only(definition.is_read_only))
+            let annotations = ToolAnnotations::new().read_only(definition.is_read_only);
+            // Unless it says otherwise, a tool is taken to reach anything and to destroy anything.
+            listed.with_annotations(if definition.is_read_only {
+                annotations.open_world(false)
+            } else {
+                annotations
+            })
         });
         Ok(ListToolsResult::with_all_items(tools.into()))
     }
@@ -133,17 +153,22 @@ impl ServerHandler for Server {
                 None,
             ));
         };
-        self.roots.follow(&context.peer).await;
+        let workspace = match self.roots.follow(&request, &context).await {
+            Ok(workspace) => workspace,
+            Err(question) => return Ok(CallToolResponse::InputRequired(*question)),
+        };
         let settings = self.settings(tool, &context);
         let arguments = request.arguments.unwrap_or_default();
         let named = stats::SpillNames::in_text(
             &arguments.values().filter_map(|it| it.as_str()).collect::<Vec<_>>().join(" "),
         );
-        let call = async { self.calls.call(tool, Arguments::new(arguments, tool)?, &settings).await };
+        let call = async {
+            self.calls.call(tool, Arguments::new(arguments, tool)?, &settings, &workspace).await
+        };
         // Dropping a call closes its connection, and that ends its command.
         let answer = tokio::select! {
             biased;
-            () = context.ct.cancelled() => Err(Failure::own("the call was cancelled")),
+            () = context.ct.cancelled() => Err(McpError::Cancelled.into()),
             answer = call => answer,
             never = report_progress(&context) => match never {},
         };
@@ -154,8 +179,8 @@ impl ServerHandler for Server {
                 if settings.stats {
                     stats::record(tool.tool(), &reply, &named);
                 }
-                // A failed command is a normal result. Some hosts would cut it again if it were marked as an
-                // error.
+                // A failed command is a normal result. Some hosts would cut it again if it were
+                // marked as an error.
                 let is_refusal = !matches!(tool, McpTool::Bash | McpTool::Session)
                     && reply.outcome().status() == status::TOOL_ERROR;
                 (reply.into_text(), is_refusal)
@@ -168,10 +193,14 @@ impl ServerHandler for Server {
                 true,
             ),
         };
-        let structured = hosts::would_reject(&settings, &text).then(|| serde_json::json!({}));
+        let structured =
+            if hosts::would_reject(&settings, &text) { Some(serde_json::json!({})) } else { None };
         let content = [ContentBlock::text(text)].into_iter().chain(image).collect();
-        let mut result =
-            if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+        let mut result = if is_error {
+            CallToolResult::error(content)
+        } else {
+            CallToolResult::success(content)
+        };
         result.structured_content = structured;
         Ok(result.into())
     }

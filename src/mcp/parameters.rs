@@ -1,8 +1,8 @@
 //! The MCP tools, and the parameters that each gets from the tables of options.
 
 use crate::options::{
-    Argument, FindRequest, GrepRequest, Kind, OPERATIONS, Operation, ReadRequest, RequestType, RunRequest,
-    SETTINGS, Scope, Setting, Tool,
+    Argument, FindRequest, GrepRequest, Kind, OPERATIONS, Operation, ReadRequest, RequestType,
+    RunRequest, SETTINGS, Scope, Setting, Tool,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,8 @@ impl McpTool {
         self.tool().name()
     }
 
-    /// The operation that it stands for. `None` for `session`, which has one for each of its [`actions`].
+    /// The operation that it stands for. `None` for `session`, which has one for each of its
+    /// [`actions`].
     pub fn only_operation(self) -> Option<&'static Operation> {
         match self {
             Self::Bash => Some(RunRequest::OPERATION),

@@ -1,9 +1,7 @@
-//! What the declaration of a request's argument can say, and the macro that turns the table into code.
+//! What the declaration of a request's argument can say, and the macro that turns the table into
+//! code.
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-
-use super::{Op, OsText, Scope};
+use super::OsText;
 
 /// The type of a value, as far as a front end needs to know it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +50,7 @@ argument_types! {
     bool => Kind::Switch, false;
     u64 => Kind::Whole { least: 0 }, false;
     i64 => Kind::Signed, false;
-    super::GrepOutput => Kind::Text, false;
+    super::values::GrepOutput => Kind::Text, false;
     super::values::Seconds => Kind::Seconds, false;
     Vec<String> => Kind::TextList, false;
     Vec<OsText> => Kind::BytesList, false;
@@ -148,7 +146,8 @@ pub const fn mcp_only(help: &'static str) -> Argument {
 }
 
 impl Argument {
-    /// Narrows the kind that the field's type implies: a path among bytes, or a position among numbers.
+    /// Narrows the kind that the field's type implies: a path among bytes, or a position among
+    /// numbers.
     pub const fn of_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
     }
@@ -173,7 +172,8 @@ impl Argument {
         Self { may_be_negative: true, ..self }
     }
 
-    /// Offers the argument over MCP. Keep the description short: every request to a model pays for it.
+    /// Offers the argument over MCP. Keep the description short: every request to a model pays for
+    /// it.
     pub const fn mcp(self, description: &'static str) -> Self {
         Self { mcp_help: Some(description), ..self }
     }
@@ -203,29 +203,6 @@ impl Argument {
         };
         Self { name, kind, is_required: T::IS_REQUIRED, ..self }
     }
-}
-
-/// One kind of request, for front ends that handle every kind alike.
-#[derive(Debug)]
-pub struct Operation {
-    /// The `op` on the socket.
-    pub name: &'static str,
-    pub scope: Scope,
-    pub(super) own_arguments: &'static [Argument],
-    pub(super) shared_arguments: &'static [Argument],
-    /// Makes the request from a JSON object that has the fields' names as its keys.
-    pub from_fields: fn(Value) -> serde_json::Result<Op>,
-}
-
-impl Operation {
-    pub fn arguments(&self) -> impl Iterator<Item = &'static Argument> + use<> {
-        self.own_arguments.iter().chain(self.shared_arguments)
-    }
-}
-
-/// The struct of one kind of request.
-pub trait RequestType: DeserializeOwned + Into<Op> {
-    const OPERATION: &'static Operation;
 }
 
 /// Makes a struct, and the list of its fields as [`Argument`]s.

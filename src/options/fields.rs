@@ -6,15 +6,18 @@ use serde_json::{Map, Value, json};
 use super::{SETTINGS, Scope, Setting, Settings, SpillConfig, Transport};
 
 fn own_fields(scope: Scope) -> impl Iterator<Item = &'static Setting> {
-    SETTINGS
-        .iter()
-        .filter(move |setting| setting.transport == Transport::OwnField && setting.applies_to(scope))
+    SETTINGS.iter().filter(move |setting| {
+        setting.transport == Transport::OwnField && setting.applies_to(scope)
+    })
 }
 
 /// Reads one field of a message. A null counts as a missing field.
-pub fn read_field<T: DeserializeOwned>(fields: &Map<String, Value>, name: &str) -> Result<Option<T>, String> {
+pub fn read_field<T: DeserializeOwned>(
+    fields: &Map<String, Value>,
+    name: &str,
+) -> Result<Option<T>, MalformedField> {
     let value = fields.get(name).filter(|value| !value.is_null());
-    value.map(T::deserialize).transpose().map_err(|error| format!("malformed request: {error}"))
+    value.map(T::deserialize).transpose().map_err(MalformedField::Type)
 }
 
 impl Settings {
@@ -30,12 +33,13 @@ impl Settings {
         fixed.into_iter().chain(declared).map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
-    /// The reverse of [`Settings::to_fields`]. A missing field has its default, and `spill` has `own_spill`.
+    /// The reverse of [`Settings::to_fields`]. A missing field has its default, and `spill` has
+    /// `own_spill`.
     pub fn from_fields(
         fields: &Map<String, Value>,
         scope: Scope,
         own_spill: &SpillConfig,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, MalformedField> {
         let mut settings = Self {
             limits: read_field(fields, "limits")?.unwrap_or_default(),
             spill: read_field(fields, "spill")?.unwrap_or_else(|| own_spill.clone()),
@@ -46,9 +50,18 @@ impl Settings {
         for setting in own_fields(scope) {
             let value = fields.get(setting.name).filter(|value| !value.is_null());
             if let Some((set, value)) = setting.set_from_json.zip(value) {
-                set(&mut settings, value).map_err(|problem| format!("bad {}: {problem}", setting.name))?;
+                set(&mut settings, value)
+                    .map_err(|problem| MalformedField::Setting(setting.name, problem))?;
             }
         }
         Ok(settings)
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MalformedField {
+    #[error("malformed request: {0}")]
+    Type(serde_json::Error),
+    #[error("bad {0}: {1}")]
+    Setting(&'static str, serde_json::Error),
 }

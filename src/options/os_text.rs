@@ -22,9 +22,10 @@ enum Written {
 
 impl From<OsText> for Written {
     fn from(text: OsText) -> Self {
-        text.0
-            .into_string()
-            .map_or_else(|bytes| Self::Bytes { base64: STANDARD.encode(bytes.as_bytes()) }, Self::Text)
+        text.0.into_string().map_or_else(
+            |bytes| Self::Bytes { base64: STANDARD.encode(bytes.as_bytes()) },
+            Self::Text,
+        )
     }
 }
 

@@ -11,7 +11,8 @@ pub fn home() -> Option<PathBuf> {
     from_variable("HOME")
 }
 
-/// Expands a leading `~` in a path that no shell has seen, such as one in a file or after `--flag=`.
+/// Expands a leading `~` in a path that no shell has seen, such as one in a file or after
+/// `--flag=`.
 pub fn expand_home(path: &Path) -> PathBuf {
     let in_home = || Some(home()?.join(path.strip_prefix("~").ok()?).components().collect());
     in_home().unwrap_or_else(|| path.to_owned())

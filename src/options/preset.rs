@@ -5,9 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Settings, suggestion};
-use crate::output::Keep;
-use crate::output::mask::Mask;
+use super::suggestion;
+use crate::text::{BadValue, expected};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,18 +23,6 @@ impl Preset {
             Self::Agent => "agent",
         }
     }
-
-    /// The settings before any flag, variable or key is applied.
-    pub fn defaults(self) -> Settings {
-        let mut settings = Settings { preset: self, ..Settings::default() };
-        match self {
-            Self::Classic => {}
-            Self::Agent => {
-                (settings.pipe, settings.limits.keep, settings.mask) = (true, Keep::Digest, Mask::Env)
-            }
-        }
-        settings
-    }
 }
 
 impl fmt::Display for Preset {
@@ -45,11 +32,14 @@ impl fmt::Display for Preset {
 }
 
 impl FromStr for Preset {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (name, all) = (text.trim().to_ascii_lowercase(), [Self::Classic, Self::Agent]);
+    fn from_str(text: &str) -> Result<Self, BadValue> {
+        let name = text.trim().to_ascii_lowercase();
+        let all = [Self::Classic, Self::Agent];
         let found = all.into_iter().find(|preset| preset.name() == name);
-        found.ok_or_else(|| format!("expected classic or agent{}", suggestion(&name, all.map(Self::name))))
+        found.ok_or_else(|| {
+            expected(format!("classic or agent{}", suggestion(&name, all.map(Self::name))))
+        })
     }
 }

@@ -1,33 +1,29 @@
-//! The table of requests and their arguments. To add an argument, add a row here and read its field in the
-//! code that serves the request.
+//! The table of requests and their arguments. To add an argument, add a row here and read its field
+//! in the code that serves the request.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use std::time::Duration;
 
 use super::argument::{arguments, field, flag, mcp_only, positional, requests, switch, word};
-use super::values::Seconds;
-use super::{Argument, Kind, Operation, OsText, Placement, RequestType, Scope};
+use super::values::{GrepOutput, Seconds};
+use super::{Argument, Kind, OsText, Placement, Scope};
 
 pub const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
 const NAME: Argument = positional("NAME", "The session's name")
     .mcp("A name that you choose, or a handle from bash; not for list");
 
-const NO_IGNORE: Argument =
-    switch("Include what .gitignore and its like exclude").mcp("Include ignored files").mcp_name("noIgnore");
+const NO_IGNORE: Argument = switch("Include what .gitignore and its like exclude")
+    .mcp("Include ignored files")
+    .mcp_name("noIgnore");
 
 const ENCODING: Argument =
     flag("NAME", "Read text in this encoding, such as gbk or latin1 [default: detected]")
         .mcp("Such as gbk; default: detected");
 
-/// What `grep` lists.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum GrepOutput {
-    #[default]
-    Content,
-    Files,
-    Count,
-}
+const WITHIN: Argument = field("If given, only these directories and spill files can be reached");
 
 const RC: Argument =
     switch("Have a new shell read your start-up files, such as ~/.bashrc").mcp("read ~/.bashrc");
@@ -56,6 +52,7 @@ requests! {
         cwd: Option<OsText> = field("The working directory").of_kind(Kind::Path).mcp("Working directory"),
         stdin: bool = field("`input` messages follow. Without this, the command reads /dev/null"),
         tied: bool = field("Processes that the command leaves running end when the connection closes"),
+        full_background: Option<u64> = field("With `tied`, they end at once, because this many other calls have left some"),
     }
 
     "read" in Read => Read(ReadRequest) {
@@ -68,6 +65,7 @@ requests! {
         numbers: bool = switch("Start each line with its number and a tab").short('n').mcp("Number the lines"),
         encoding: Option<String> = ENCODING,
         image_data: bool = field("For an image, the reply's `image` has `data`"),
+        within: Option<Vec<OsText>> = WITHIN,
     }
 
     "grep" in Grep => Grep(GrepRequest) {
@@ -92,6 +90,7 @@ requests! {
             .one_of(&["content", "files", "count"]).mcp("Lines, names only, or path:count"),
         encoding: Option<String> = ENCODING,
         offset: Option<u64> = flag("N", "The first match to show [default: 1]").mcp("First match, from 1"),
+        within: Option<Vec<OsText>> = WITHIN,
     }
 
     "find" in Find => Find(FindRequest) {
@@ -100,6 +99,7 @@ requests! {
         path: Option<OsText> = positional("PATH", "The root [default: .]").of_kind(Kind::Path).mcp("Root directory"),
         no_ignore: bool = NO_IGNORE,
         offset: Option<u64> = flag("N", "The first result to show [default: 1]").mcp("First result, from 1"),
+        within: Option<Vec<OsText>> = WITHIN,
     }
 
     "start" in SessionStart => Start(StartRequest) {
@@ -166,7 +166,9 @@ requests! {
         size: String = positional("COLSxROWS", "The new size").mcp("COLSxROWS"),
     }
 
-    "list" in SessionCall => List(ListRequest) {}
+    "list" in SessionCall => List(ListRequest) {
+        first_rows: Vec<String> = field("Lines to show above the sessions, each with its newline"),
+    }
 
     "stop" in SessionCall => Stop(StopRequest) {
         name: String = NAME,
@@ -187,7 +189,8 @@ pub enum FileRequest<'a> {
     Find(&'a FindRequest),
 }
 
-/// What a request is about, as far as a client needs to know in order to send it and wait for its reply.
+/// What a request is about, as far as a client needs to know in order to send it and wait for its
+/// reply.
 #[derive(Clone, Copy, Debug)]
 pub enum Subject<'a> {
     OneShot(OneShot<'a>),
@@ -208,7 +211,9 @@ impl Op {
             Self::Start(start) => Subject::NewSession(start),
             Self::Exec(ExecRequest { name, waiting, .. })
             | Self::Send(SendRequest { name, waiting, .. })
-            | Self::Wait(WaitRequest { name, waiting }) => Subject::Session { name, waiting: Some(waiting) },
+            | Self::Wait(WaitRequest { name, waiting }) => {
+                Subject::Session { name, waiting: Some(waiting) }
+            }
             Self::Screen(ScreenRequest { name })
             | Self::Log(LogRequest { name, .. })
             | Self::Attach(AttachRequest { name, .. })
@@ -218,13 +223,14 @@ impl Op {
         }
     }
 
-    /// What a call on a session waits for. A `start` waits only for a program, and only if asked to.
+    /// What a call on a session waits for. A `start` waits only for a program, and only if asked
+    /// to.
     pub fn waiting(&self) -> Option<&Waiting> {
         match self.subject() {
             Subject::Session { waiting, .. } => waiting,
-            Subject::NewSession(StartRequest { waiting, argv, .. }) => {
-                (waiting.has_goal() || (waiting.wait.is_some() && argv.is_some())).then_some(waiting)
-            }
+            Subject::NewSession(StartRequest { waiting, argv, .. }) => (waiting.has_goal()
+                || (waiting.wait.is_some() && argv.is_some()))
+            .then_some(waiting),
             Subject::OneShot(_) | Subject::AllSessions => None,
         }
     }
@@ -242,4 +248,27 @@ impl Waiting {
     pub fn longest(&self) -> Duration {
         self.wait.map_or(DEFAULT_WAIT, |Seconds(wait)| wait)
     }
+}
+
+/// One kind of request, for front ends that handle every kind alike.
+#[derive(Debug)]
+pub struct Operation {
+    /// The `op` on the socket.
+    pub name: &'static str,
+    pub scope: Scope,
+    pub own_arguments: &'static [Argument],
+    pub shared_arguments: &'static [Argument],
+    /// Makes the request from a JSON object that has the fields' names as its keys.
+    pub from_fields: fn(Value) -> serde_json::Result<Op>,
+}
+
+impl Operation {
+    pub fn arguments(&self) -> impl Iterator<Item = &'static Argument> + use<> {
+        self.own_arguments.iter().chain(self.shared_arguments)
+    }
+}
+
+/// The struct of one kind of request.
+pub trait RequestType: DeserializeOwned + Into<Op> {
+    const OPERATION: &'static Operation;
 }

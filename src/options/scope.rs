@@ -14,7 +14,7 @@ pub enum Scope {
     /// Every other session action except `attach`.
     SessionCall,
     Attach,
-    /// `tailcap mcp`, which takes the flags of [`Scope::Run`] except `--json`.
+    /// `tailcap mcp`, which also takes the flags of [`Scope::Run`] except `--json`.
     McpServer,
     Daemon,
     Clean,
@@ -23,7 +23,8 @@ pub enum Scope {
     Report,
 }
 
-/// A tool that can have settings of its own, in a config table or in variables such as `TAILCAP_READ_LIMIT`.
+/// A tool that can have settings of its own, in a config table or in variables such as
+/// `TAILCAP_READ_LIMIT`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     /// `-c`, `run` and the MCP tool `bash`.
@@ -67,7 +68,8 @@ impl Scope {
 }
 
 impl Tool {
-    pub const ALL: [Self; 6] = [Self::Bash, Self::Filter, Self::Read, Self::Grep, Self::Find, Self::Session];
+    pub const ALL: [Self; 6] =
+        [Self::Bash, Self::Filter, Self::Read, Self::Grep, Self::Find, Self::Session];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -89,7 +91,10 @@ impl Tool {
 const _: () = {
     let mut index = 0;
     while index < Scope::ALL.len() {
-        assert!(Scope::ALL[index] as usize == index, "`Scope::ALL` must be in the order of the variants");
+        assert!(
+            Scope::ALL[index] as usize == index,
+            "`Scope::ALL` must be in the order of the variants"
+        );
         index += 1;
     }
 };

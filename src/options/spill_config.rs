@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::output::without_error_number;
+use crate::text::{BadValue, without_error_number};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,20 +19,20 @@ pub struct SpillConfig {
 
 impl Default for SpillConfig {
     fn default() -> Self {
-        let temporary = std::env::var_os("TMPDIR").and_then(|dir| nameable_directory(Path::new(&dir)).ok());
+        let temporary =
+            std::env::var_os("TMPDIR").and_then(|dir| nameable_directory(Path::new(&dir)).ok());
         let dir = temporary.unwrap_or_else(|| "/tmp".into());
         Self { dir, max_bytes: 1 << 30, quota_bytes: 4 << 30, expiry_secs: 7 * 24 * 3600 }
     }
 }
 
 /// Makes a directory's path absolute, and refuses one that a footer could not print exactly.
-pub fn nameable_directory(dir: &Path) -> Result<PathBuf, String> {
+pub fn nameable_directory(dir: &Path) -> Result<PathBuf, BadValue> {
     const LONGEST: usize = 800;
-    let dir = std::path::absolute(dir).map_err(|error| without_error_number(&error))?;
+    let dir =
+        std::path::absolute(dir).map_err(|error| BadValue::Other(without_error_number(&error)))?;
     match dir.to_str() {
         Some(text) if text.len() <= LONGEST && !text.contains(char::is_control) => Ok(dir),
-        _ => {
-            Err(format!("a footer needs a UTF-8 path of at most {LONGEST} bytes with no control characters"))
-        }
+        _ => Err(BadValue::UnnameablePath(LONGEST)),
     }
 }

@@ -1,12 +1,14 @@
-//! What goes around the chosen lines of a command's output: the footer, notes on losses, and the JSON fields.
+//! What goes around the chosen lines of a command's output: the footer, notes on losses, and the
+//! JSON fields.
 
+use super::notes::{Note, OutputNote};
 use super::ranges::Ranges;
 use super::selection::Form;
-use super::{Draft, Extent, Limit, Limits, Saved, notes, size};
+use super::{Draft, Extent, Limit, Saved};
 
 /// The facts about a whole output that a reply states.
 #[derive(Clone, Copy)]
-pub(super) struct Framing<'a> {
+pub(crate) struct Framing<'a> {
     pub total_lines: u64,
     pub total_bytes: u64,
     pub keep_escapes: bool,
@@ -15,57 +17,52 @@ pub(super) struct Framing<'a> {
 }
 
 impl Framing<'_> {
-    /// `output` is the text of `ranges`, `limit` is what cut it, and `notes` come before any others.
+    /// `output` is the text of `ranges`, `limit` is what cut it, and `notes` come before any
+    /// others.
     pub fn draft(
         &self,
         ranges: &Ranges,
         output: String,
         limit: Option<Limit>,
-        mut notes: Vec<String>,
-        limits: &Limits,
+        mut notes: Vec<Note>,
     ) -> Draft {
-        let replaced: usize = ranges.numbered().map(|(_, shown)| shown.text.replaced).sum();
-        let mut losses: Vec<_> = (replaced > 0).then(|| notes::replaced(replaced)).into_iter().collect();
-        losses.extend(limit.as_ref().map(|limit| ranges.summary(limit)));
-        let footer = losses.pop().map(|loss| match self.saved {
-            Some(saved) => format!("{loss} {}", spill_hint(saved)),
-            None => loss,
-        });
-        notes.extend(losses);
-        notes.extend(self.clip_note(ranges, limits));
+        let bytes: usize = ranges.numbered().map(|(_, shown)| shown.text.replaced).sum();
+        let saved = self.saved.cloned();
+        let footer = match limit.clone() {
+            Some(limit) => {
+                if bytes > 0 {
+                    notes.push(OutputNote::Replaced { bytes, saved: None }.into());
+                }
+                Some(OutputNote::Cut { summary: ranges.summary(limit), saved })
+            }
+            None if bytes > 0 => Some(OutputNote::Replaced { bytes, saved }),
+            None => None,
+        };
+        notes.extend(self.clip_note(ranges));
 
         let extent = Extent {
             truncated: limit.is_some(),
             limit: limit.as_ref().map(Limit::kind),
             first_line: ranges.numbered().next().map(|(number, _)| number),
             last_line: ranges.numbered().last().map(|(number, _)| number),
-            ranges: Some(ranges.shown().map(|range| [*range.start(), *range.end()]).collect()),
+            ranges: Some(ranges.bounds()),
             total_lines: Some(self.total_lines),
             total_bytes: Some(self.total_bytes),
             spill_path: self.saved.and_then(Saved::path).map(|path| path.display().to_string()),
             spill_complete: self.saved.map(|saved| matches!(saved, Saved::Whole { .. })),
             ..Extent::default()
         };
-        Draft { output, notes, footer, extent }
+        Draft { output, notes, footer: footer.map(Note::from), extent, ..Draft::default() }
     }
 
-    fn clip_note(&self, ranges: &Ranges, limits: &Limits) -> Option<String> {
+    fn clip_note(&self, ranges: &Ranges) -> Option<Note> {
         let Saved::Whole { path } = self.saved? else { return None };
-        ranges.numbered().find_map(|(number, shown)| {
+        ranges.numbered().find_map(|(line, shown)| {
             let Form::Clipped { shown_start } = shown.form else { return None };
-            let arguments = [("offset", number), ("column", shown_start as u64 + 1)];
-            let read = limits.hints.read(path, &arguments);
-            Some(format!("Line {number} has {} bytes. Page through it: {read}", shown.line.len))
+            Some(
+                OutputNote::Clipped { line, len: shown.line.len, shown_start, spill: path.clone() }
+                    .into(),
+            )
         })
-    }
-}
-
-fn spill_hint(saved: &Saved) -> String {
-    match saved {
-        Saved::Whole { path } => format!("Full output: {}", path.display()),
-        Saved::Start { path, bytes, reason } => {
-            format!("Only the first {} was saved ({reason}): {}", size::exact(*bytes), path.display())
-        }
-        Saved::Nothing { reason } => format!("The rest was not saved: {reason}"),
     }
 }

@@ -1,10 +1,10 @@
-//! The limits on a reply, and the names that a footer gives them.
-
-use std::fmt;
+//! All the limits on a reply.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hints, size};
+use super::Hints;
+use super::limit::{CapUnit, Limit, ReplyCap};
+use super::notes::CallNote;
 
 /// Which part of a long output is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,8 +18,9 @@ pub enum Keep {
     Head,
     /// The first and the last lines, with a marker between them.
     Both,
-    /// What a reader needs. Of a build's or a test run's log, that is each distinct failure and warning, and
-    /// the verdict. Any other output is shown whole if it fits, and otherwise mostly from its start.
+    /// What a reader needs. Of a build's or a test run's log, that is each distinct failure and
+    /// warning, and the verdict. Any other output is shown whole if it fits, and otherwise mostly
+    /// from its start.
     Digest,
 }
 
@@ -33,9 +34,15 @@ pub struct Limits {
     pub(crate) max_bytes: usize,
     pub(crate) keep: Keep,
     pub(crate) reply_caps: Vec<ReplyCap>,
+    #[serde(skip_serializing_if = "Hints::is_default")]
     pub(crate) hints: Hints,
-    /// Whether the reply is printed inside another call, and so will pass through its terminal clean-up.
+    /// Whether the reply is printed inside another call, and so will pass through its terminal
+    /// clean-up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_cleaned_again: bool,
+    /// What the caller has to say about its call. The reply puts it ahead of the other notes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) call_notes: Vec<CallNote>,
 }
 
 impl Default for Limits {
@@ -57,6 +64,7 @@ impl Limits {
             reply_caps: Vec::new(),
             hints: Hints::default(),
             is_cleaned_again: false,
+            call_notes: Vec::new(),
         }
     }
 
@@ -84,13 +92,19 @@ impl Limits {
         }
     }
 
-    /// Sets room aside for a note that will be added to the fitted reply, and for the blank line before it.
-    pub(crate) fn reserve_for_note(&mut self, note: &str) {
-        self.spend(2, note.len() + "\n\n[]\n".len());
+    /// For a command that has outlived its call. That call's notes have been said, and a later call
+    /// gets a reply that may be made before it comes, so room is left for its notes.
+    pub(crate) fn make_way_for_later_calls(&mut self) {
+        const NOTE_LINES: usize = 2;
+        const NOTE_BYTES: usize = 200;
+        self.call_notes.clear();
+        let lines = NOTE_LINES.min(self.cap_left(CapUnit::Lines, true) / 4);
+        self.spend(lines, NOTE_BYTES.min(self.cap_left(CapUnit::Bytes, true) / 4));
     }
 
-    /// Returns the caps for a reply that is printed inside a call with these limits. They leave enough margin
-    /// that the outer call does not cut it again, even if the command then fails and a few notes are added.
+    /// Returns the caps for a reply that is printed inside a call with these limits. They leave
+    /// enough margin that the outer call does not cut it again, even if the command then fails and
+    /// a few notes are added.
     pub(crate) fn caps_for_inner_reply(&self) -> Vec<ReplyCap> {
         let own = [(CapUnit::Lines, self.max_lines), (CapUnit::Bytes, self.max_bytes)];
         let inherited = self.reply_caps.iter().map(|cap| {
@@ -98,7 +112,17 @@ impl Limits {
             let spent = cap.spent.saturating_add(notes.min(cap.left() / 10));
             ReplyCap { only_on_failure: false, spent, ..cap.clone() }
         });
-        own.map(|(unit, max)| ReplyCap::new("outer", unit, max)).into_iter().chain(inherited).collect()
+        own.map(|(unit, max)| ReplyCap::new("outer", unit, max))
+            .into_iter()
+            .chain(inherited)
+            .collect()
+    }
+
+    /// The call's notes, which share one pair of brackets.
+    pub(super) fn call_note(&self) -> Option<String> {
+        let notes: Vec<_> =
+            self.call_notes.iter().map(|note| note.words(&self.hints).to_string()).collect();
+        if notes.is_empty() { None } else { Some(notes.join(" ")) }
     }
 
     /// The tightest cap on the whole reply in one unit.
@@ -124,41 +148,6 @@ impl Limits {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum CapUnit {
-    Lines,
-    Bytes,
-}
-
-/// A cap on the whole reply, imposed by whatever passes it on to the model.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct ReplyCap {
-    /// A host's name, `outer` for an enclosing tailcap, or empty when the user set the cap.
-    #[serde(default)]
-    pub owner: String,
-    pub unit: CapUnit,
-    pub max: usize,
-    #[serde(default)]
-    pub only_on_failure: bool,
-    #[serde(default)]
-    spent: usize,
-}
-
-impl ReplyCap {
-    pub fn new(owner: &str, unit: CapUnit, max: usize) -> Self {
-        Self { owner: owner.to_owned(), unit, max, only_on_failure: false, spent: 0 }
-    }
-
-    pub fn on_failure(self) -> Self {
-        Self { only_on_failure: true, ..self }
-    }
-
-    pub fn left(&self) -> usize {
-        self.max.saturating_sub(self.spent)
-    }
-}
-
 /// The space that an excerpt may fill, and the limits to name when its lines or its bytes run out.
 #[derive(Clone, Debug)]
 pub(crate) struct Room {
@@ -166,61 +155,4 @@ pub(crate) struct Room {
     pub bytes: usize,
     pub line_limit: Limit,
     pub byte_limit: Limit,
-}
-
-/// What cut an output.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Limit {
-    Lines(usize),
-    Bytes(usize),
-    Reply(ReplyCap),
-    Binary,
-    /// The digest chose the lines. It holds the limit that kept out lines which the digest wanted, if any did.
-    Digest(Option<Box<Limit>>),
-}
-
-/// A limit without its value, as statistics count it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum LimitKind {
-    Lines,
-    Bytes,
-    Reply,
-    /// The `--limit` of `read`, `grep` and `find`.
-    Count,
-    Binary,
-    Digest,
-}
-
-impl Limit {
-    pub fn kind(&self) -> LimitKind {
-        match self {
-            Self::Lines(_) => LimitKind::Lines,
-            Self::Bytes(_) => LimitKind::Bytes,
-            Self::Reply(_) => LimitKind::Reply,
-            Self::Binary => LimitKind::Binary,
-            Self::Digest(limit) => limit.as_ref().map_or(LimitKind::Digest, |limit| limit.kind()),
-        }
-    }
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Lines(max) => write!(f, "{max} line limit"),
-            Self::Bytes(max) => write!(f, "{} limit", size::exact(*max as u64)),
-            Self::Binary => f.write_str("binary output"),
-            Self::Digest(None) => f.write_str("digest"),
-            Self::Digest(Some(limit)) => write!(f, "digest, {limit}"),
-            Self::Reply(cap) => {
-                if !cap.owner.is_empty() {
-                    write!(f, "{} ", cap.owner)?;
-                }
-                match cap.unit {
-                    CapUnit::Lines => write!(f, "{} line reply limit", cap.max),
-                    CapUnit::Bytes => write!(f, "{} reply limit", size::exact(cap.max as u64)),
-                }
-            }
-        }
-    }
 }

@@ -68,7 +68,12 @@ impl Outcome {
             Exit::Signal(signal) => Some(signal),
             Exit::Code(_) => None,
         };
-        Self { state: Some(State::Exited), exit_code: Some(exit.status()), signal, ..Self::default() }
+        Self {
+            state: Some(State::Exited),
+            exit_code: Some(exit.status()),
+            signal,
+            ..Self::default()
+        }
     }
 
     pub fn timed_out() -> Self {
@@ -83,18 +88,19 @@ impl Outcome {
         Self { duration_ms: elapsed.as_millis().try_into().ok(), ..self }
     }
 
-    /// Whether the command exited by itself. A signal or a timeout does not count, since those have notes of
-    /// their own.
+    /// Whether the command exited by itself. A signal or a timeout does not count, since those have
+    /// notes of their own.
     pub fn is_plain_exit(&self) -> bool {
         self.state == Some(State::Exited) && self.signal.is_none()
     }
 
-    /// Whether the command may not have had the chance to flush its buffers. A shell reports a child's death
-    /// by a signal as a status above 128. SIGPIPE does not count, since it only says that a reader had enough.
+    /// Whether the command may not have had the chance to flush its buffers. A shell reports a
+    /// child's death by a signal as 128 and the signal's number.
     pub fn is_cut_short(&self) -> bool {
-        const BY_SIGPIPE: u8 = 128 + 13;
-        !self.is_plain_exit()
-            || self.exit_code.is_some_and(|code| matches!(code, 129..=159) && code != BY_SIGPIPE)
+        // Left out are the signals that end no process, SIGPIPE, which only says that a reader had
+        // enough, and SIGHUP, whose 129 is also how git answers a bad option.
+        let is_fatal_signal = |code| matches!(code, 130..=140 | 142 | 143 | 152 | 153 | 159);
+        !self.is_plain_exit() || self.exit_code.is_some_and(is_fatal_signal)
     }
 
     pub fn is_unfinished(&self) -> bool {

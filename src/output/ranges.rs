@@ -2,13 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::Limit;
+use super::notes::Summary;
 use super::selection::{Form, Shown};
-
-/// A footer lists at most this many clipped lines by number.
-const CLIPS_LISTED: usize = 4;
-
-/// A footer lists at most this many ranges. If there are more, it counts them.
-const RANGES_LISTED: usize = 5;
 
 /// Lines that follow one another in the output.
 struct Run<'a> {
@@ -23,7 +19,7 @@ impl Run<'_> {
 }
 
 /// The runs are in order, none is empty, and there is a gap between any two.
-pub(super) struct Ranges<'a> {
+pub(crate) struct Ranges<'a> {
     runs: Vec<Run<'a>>,
     /// The number of lines in the whole output.
     total: u64,
@@ -65,7 +61,8 @@ impl<'a> Ranges<'a> {
 
     /// The text of the lines, with a `marker` for each gap between two runs.
     pub fn text(&self, marker: impl Fn(RangeInclusive<u64>) -> String) -> String {
-        let (mut text, mut next) = (String::new(), None);
+        let mut text = String::new();
+        let mut next = None;
         for run in &self.runs {
             text.extend(next.map(|next| marker(next..=run.first - 1)));
             text.extend(run.lines.iter().map(|shown| shown.text.string.as_str()));
@@ -74,25 +71,14 @@ impl<'a> Ranges<'a> {
         text
     }
 
-    /// The start of a footer, such as `Showing lines 1-2 and 9-10 of 10 (5 line limit).`
-    pub fn summary(&self, reason: impl std::fmt::Display) -> String {
-        let ranges: Vec<_> = self.shown().map(|range| format!("{}-{}", range.start(), range.end())).collect();
-        let shown = match ranges.as_slice() {
-            [] => "no lines".to_owned(),
-            [only] => format!("lines {only}"),
-            many if many.len() > RANGES_LISTED => {
-                format!("{} lines in {} ranges", self.numbered().count(), many.len())
-            }
-            [others @ .., last] => format!("lines {} and {last}", others.join(", ")),
-        };
+    /// The first and the last line of each range that is shown.
+    pub fn bounds(&self) -> Vec<[u64; 2]> {
+        self.shown().map(|range| [*range.start(), *range.end()]).collect()
+    }
+
+    pub fn summary(&self, limit: Limit) -> Summary {
         let clipped = self.numbered().filter(|(_, shown)| shown.form != Form::Whole);
-        let clipped: Vec<_> = clipped.map(|(number, _)| number.to_string()).collect();
-        let clips = match clipped.len() {
-            0 => String::new(),
-            1 => format!("; line {} clipped", clipped[0]),
-            2..=CLIPS_LISTED => format!("; lines {} clipped", clipped.join(", ")),
-            many => format!("; {many} lines clipped"),
-        };
-        format!("Showing {shown} of {} ({reason}{clips}).", self.total)
+        let clipped = clipped.map(|(number, _)| number).collect();
+        Summary { ranges: self.bounds(), clipped, total: self.total, limit }
     }
 }

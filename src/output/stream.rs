@@ -1,27 +1,28 @@
-//! A command's output as an excerpt: the lines that are shown, and the footer that leads to the rest.
+//! A command's output as an excerpt: the lines that are shown, and the footer that leads to the
+//! rest.
 
 use std::ops::RangeInclusive;
 
-use super::causes::Cause;
 use super::framing::Framing;
+use super::notes::{Note, OutputNote};
 use super::ranges::Ranges;
 use super::selection::{Form, Selection, is_binary_line};
 use super::window::Window;
-use super::{CapUnit, Draft, Excerpt, Keep, Limit, Limits, Room, Saved, notes};
+use super::{CapUnit, Draft, Excerpt, Keep, Limit, Limits, Room, Saved};
+use crate::text::count;
 
-/// The `--limit` of the `read` that shows an error in context.
-const CONTEXT_LINES: u64 = 40;
-
-pub(super) struct Stream<'a> {
+pub(crate) struct Stream<'a> {
     pub window: &'a Window,
     pub framing: Framing<'a>,
     pub pointers: &'a [Pointer],
 }
 
 /// An error line, and how many lines before it a page of `read` can show with it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pointer {
-    pub cause: Cause,
+    pub line: u64,
+    /// At most 240 bytes, with no control characters but tab.
+    pub text: String,
     pub lead_in: u64,
 }
 
@@ -46,7 +47,7 @@ impl<'a> Choice<'a> {
 }
 
 fn gap_marker(lines: u64) -> String {
-    format!("[... {} omitted ...]\n", notes::count(lines, "line"))
+    format!("[... {} omitted ...]\n", count(lines, "line"))
 }
 
 impl Stream<'_> {
@@ -58,81 +59,118 @@ impl Stream<'_> {
 
     fn choose(&self, room: &Room, keep: Keep) -> Choice<'_> {
         let total = self.framing.total_lines;
-        let at_most = |taken: usize| usize::try_from(total - taken as u64).unwrap_or(usize::MAX);
-        let head = |room: &Room, taken| {
-            Selection::of(self.window.head().take(at_most(taken)), room, self.framing.keep_escapes)
-        };
-        let tail = |room: &Room, taken| {
-            Selection::of(self.window.tail().take(at_most(taken)), room, self.framing.keep_escapes)
-        };
-        let beside = |other: &Selection, share: usize| Room {
-            lines: room.lines.saturating_sub(other.lines.len() + 1) / share,
-            bytes: room.bytes.saturating_sub(other.bytes + gap_marker(total).len()) / share,
-            ..room.clone()
-        };
+
         if keep == Keep::Head {
-            return Choice::new(1, head(room, 0), Selection::default(), total);
+            return Choice::new(1, self.first_lines(room, 0), Selection::default(), total);
         }
-        let last = tail(room, 0);
+        let last = self.last_lines(room, 0);
         if last.lines.len() as u64 == total {
             return Choice::new(1, Selection::default(), last, total);
         }
         if last.stopped_by == Some(Limit::Binary) {
             // Binary output would otherwise hide all the text before it.
-            let room = beside(&last, 1);
-            let first = head(&room, last.lines.len());
+            let room = self.room_beside(&last, room);
+            let first = self.first_lines(&room, last.lines.len());
             let is_all_shown = matches!(first.stopped_by, None | Some(Limit::Binary));
-            return match self.text_before_binary(&room).filter(|_| !is_all_shown && keep != Keep::Both) {
+            return match self
+                .text_before_binary(&room)
+                .filter(|_| !is_all_shown && keep != Keep::Both)
+            {
                 Some((skipped, text)) => Choice::new(skipped + 1, text, last, total),
                 None => Choice::new(1, first, last, total),
             };
         }
         if keep == Keep::Both {
-            let first = head(&beside(&Selection::default(), 2), 0);
+            let whole = self.room_beside(&Selection::default(), room);
+            let half = Room { lines: whole.lines / 2, bytes: whole.bytes / 2, ..whole };
+            let first = self.first_lines(&half, 0);
             if !first.lines.is_empty() {
-                let last = tail(&beside(&first, 1), first.lines.len());
+                let last = self.last_lines(&self.room_beside(&first, room), first.lines.len());
                 return Choice::new(1, first, last, total);
             }
         }
         Choice::new(1, Selection::default(), last, total)
     }
 
-    /// Returns the lines just before the binary output, if the window still holds them, and the number of
-    /// lines that precede them.
+    /// The lines from the start that fit, short of the `taken` ones at the end.
+    fn first_lines(&self, room: &Room, taken: usize) -> Selection<'_> {
+        let lines = self.window.head().take(self.lines_besides(taken));
+        Selection::of(lines, room, self.framing.keep_escapes)
+    }
+
+    /// The lines from the end that fit, short of the `taken` ones at the start.
+    fn last_lines(&self, room: &Room, taken: usize) -> Selection<'_> {
+        let lines = self.window.tail().take(self.lines_besides(taken));
+        Selection::of(lines, room, self.framing.keep_escapes)
+    }
+
+    fn lines_besides(&self, taken: usize) -> usize {
+        usize::try_from(self.framing.total_lines - taken as u64).unwrap_or(usize::MAX)
+    }
+
+    /// What is left of `room` beside `other` and the marker of the gap between them.
+    fn room_beside(&self, other: &Selection, room: &Room) -> Room {
+        let marker = gap_marker(self.framing.total_lines);
+        Room {
+            lines: room.lines.saturating_sub(other.lines.len() + 1),
+            bytes: room.bytes.saturating_sub(other.bytes + marker.len()),
+            ..room.clone()
+        }
+    }
+
+    /// Returns the lines just before the binary output, if the window still holds them, and the
+    /// number of lines that precede them.
     fn text_before_binary(&self, room: &Room) -> Option<(u64, Selection<'_>)> {
         let binary = self.window.tail().enumerate().filter(|(_, line)| is_binary_line(line));
         let from_end = binary.last()?.0 + 1;
-        let mut text = Selection::of(self.window.tail().skip(from_end), room, self.framing.keep_escapes);
+        let mut text =
+            Selection::of(self.window.tail().skip(from_end), room, self.framing.keep_escapes);
         text.lines.reverse();
         let skipped = self.framing.total_lines - (from_end + text.lines.len()) as u64;
         (!text.lines.is_empty()).then_some((skipped, text))
     }
 
-    fn cause_notes(&self, ranges: &Ranges, limits: &Limits) -> Vec<String> {
-        let mut hidden = self.pointers.iter().filter(|pointer| ranges.hides(pointer.cause.line)).peekable();
-        let Some((first, path)) = hidden.peek().zip(self.framing.saved.and_then(Saved::path)) else {
+    fn cause_notes(&self, ranges: &Ranges, limits: &Limits) -> Vec<Note> {
+        let mut hidden =
+            self.pointers.iter().filter(|pointer| ranges.hides(pointer.line)).peekable();
+        let Some((first, path)) = hidden.peek().zip(self.framing.saved.and_then(Saved::path))
+        else {
             return Vec::new();
         };
-        let arguments = [("offset", first.cause.line - first.lead_in), ("limit", CONTEXT_LINES)];
-        let hint = format!("See the first error in context: {}", limits.hints.read(path, &arguments));
+        let from_line = first.line - first.lead_in;
+        let hint =
+            Note::from(OutputNote::FirstErrorInContext { from_line, spill: path.to_owned() });
         // Under a tight cap, later errors are dropped to leave room for the hint.
-        let mut spare = (limits.cap_left(CapUnit::Bytes, true) / 4).saturating_sub(hint.len());
-        let errors =
-            hidden.map(|Pointer { cause, .. }| format!("Error at line {}: {}", cause.line, cause.text));
-        let fitting = errors.enumerate().take_while(|(index, error)| {
-            spare = spare.saturating_sub(error.len());
-            *index == 0 || spare > 0
-        });
-        fitting.map(|(_, error)| error).chain([hint]).collect()
+        let mut spare = (limits.cap_left(CapUnit::Bytes, true) / 4)
+            .saturating_sub(hint.text(&limits.hints).len());
+        let mut notes = Vec::new();
+        for pointer in hidden {
+            let error = Note::from(OutputNote::HiddenError {
+                line: pointer.line,
+                text: pointer.text.clone(),
+            });
+            spare = spare.saturating_sub(error.text(&limits.hints).len());
+            if spare == 0 && !notes.is_empty() {
+                break;
+            }
+            notes.push(error);
+        }
+        notes.push(hint);
+        notes
     }
 }
 
 /// Returns the limit that cut the output, if any did.
-fn limit_that_cut(Choice { ranges, stopped_by }: &Choice, total: u64, room: &Room) -> Option<Limit> {
+fn limit_that_cut(
+    Choice { ranges, stopped_by }: &Choice,
+    total: u64,
+    room: &Room,
+) -> Option<Limit> {
     let has = |wanted: fn(Form) -> bool| ranges.numbered().any(|(_, shown)| wanted(shown.form));
     if ranges.gaps().next().is_some() {
-        // An output within the line limit can still run out of lines, because the gap's marker takes one. But
-        // the gap is there only because bytes ran out, so the byte limit is the one to name.
+        // An output within the line limit can still run out of lines, because the gap's marker
+        // takes one. But the gap is there only because bytes ran out, so the byte limit is the one
+        // to name.
         let was_exceeded = |limit: &Limit| *limit != room.line_limit || total > room.lines as u64;
         Some(stopped_by.clone().filter(was_exceeded).unwrap_or_else(|| room.byte_limit.clone()))
     } else if has(|form| matches!(form, Form::Clipped { .. })) {
@@ -145,8 +183,9 @@ fn limit_that_cut(Choice { ranges, stopped_by }: &Choice, total: u64, room: &Roo
 impl Excerpt for Stream<'_> {
     fn draft(&self, room: &Room, limits: &Limits) -> Draft {
         let choice = self.choose(room, limits.keep);
-        let (ranges, limit) = (&choice.ranges, limit_that_cut(&choice, self.framing.total_lines, room));
+        let ranges = &choice.ranges;
+        let limit = limit_that_cut(&choice, self.framing.total_lines, room);
         let output = ranges.text(|gap| gap_marker(gap.end() - gap.start() + 1));
-        self.framing.draft(ranges, output, limit, self.cause_notes(ranges, limits), limits)
+        self.framing.draft(ranges, output, limit, self.cause_notes(ranges, limits))
     }
 }

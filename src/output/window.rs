@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 
 use memchr::{memchr, memrchr};
 
-/// How many bytes are kept from each end of a long line. More is kept only of the first long line in the head
-/// and the last one in the tail.
-pub(super) const EDGE: usize = 200;
+/// How many bytes are kept from each end of a long line. More is kept only of the first long line
+/// in the head and the last one in the tail.
+pub(crate) const EDGE: usize = 200;
 
 /// One line of the output, without its newline.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// If the line is held whole, `start` and `end` are each the entire line.
     pub start: &'a [u8],
     pub end: &'a [u8],
@@ -21,7 +21,12 @@ pub(super) struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn whole(bytes: &'a [u8]) -> Self {
         let text = bytes.strip_suffix(b"\n").unwrap_or(bytes);
-        Self { start: text, end: text, len: text.len() as u64, has_newline: text.len() < bytes.len() }
+        Self {
+            start: text,
+            end: text,
+            len: text.len() as u64,
+            has_newline: text.len() < bytes.len(),
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -43,7 +48,8 @@ struct LongLine {
 
 impl LongLine {
     fn ends(&self, each: usize, has_newline: bool) -> Line<'_> {
-        let (start, end) = (each.min(self.start.len()), self.end.len().saturating_sub(each));
+        let start = each.min(self.start.len());
+        let end = self.end.len().saturating_sub(each);
         Line { start: &self.start[..start], end: &self.end[end..], len: self.len, has_newline }
     }
 
@@ -117,15 +123,16 @@ impl Pieces {
 
 /// The first and the last lines of a stream. About twice the byte limit is kept at each end.
 #[derive(Debug)]
-pub(super) struct Window {
+pub(crate) struct Window {
     /// The longest line that is stored whole. A longer one is stored as a `LongLine`.
     longest: usize,
-    /// `head()` and `tail()` yield lines up to this total weight, even if more are stored, so that what is
-    /// shown does not depend on when old lines were dropped.
+    /// `head()` and `tail()` yield lines up to this total weight, even if more are stored, so that
+    /// what is shown does not depend on when old lines were dropped.
     max_weight: usize,
     head: Pieces,
     tail: Pieces,
-    /// The line that has no newline yet. Until it is longer than `longest`, `start` holds all of it.
+    /// The line that has no newline yet. Until it is longer than `longest`, `start` holds all of
+    /// it.
     open: LongLine,
 }
 
@@ -151,11 +158,13 @@ impl Window {
         }
     }
 
-    /// Returns the length of the complete lines before the first long line. It jumps ahead up to `longest`
-    /// bytes at a time, and so does not visit each line.
+    /// Returns the length of the complete lines before the first long line. It jumps ahead up to
+    /// `longest` bytes at a time, and so does not visit each line.
     fn ordinary_lines(&self, bytes: &[u8]) -> usize {
         let mut len = 0;
-        while let Some(newline) = memrchr(b'\n', &bytes[len..bytes.len().min(len + self.longest + 1)]) {
+        while let Some(newline) =
+            memrchr(b'\n', &bytes[len..bytes.len().min(len + self.longest + 1)])
+        {
             len += newline + 1;
         }
         len
@@ -177,8 +186,8 @@ impl Window {
     }
 
     fn trim_tail(&mut self) {
-        // Trimming moves bytes, so the tail may grow past its size first. One trim then serves many small
-        // pushes.
+        // Trimming moves bytes, so the tail may grow past its size first. One trim then serves many
+        // small pushes.
         if self.tail.weight > self.max_weight + self.longest {
             self.tail.trim(self.max_weight + 1);
         }
@@ -234,8 +243,12 @@ impl Window {
         self.up_to_max_weight(self.tail.lines().chain(self.open_line()).rev())
     }
 
-    fn up_to_max_weight<'a>(&self, lines: impl Iterator<Item = Line<'a>>) -> impl Iterator<Item = Line<'a>> {
-        let (max_weight, mut weight) = (self.max_weight, 0);
+    fn up_to_max_weight<'a>(
+        &self,
+        lines: impl Iterator<Item = Line<'a>>,
+    ) -> impl Iterator<Item = Line<'a>> {
+        let max_weight = self.max_weight;
+        let mut weight = 0;
         lines.take_while(move |line| {
             weight += line.weight();
             weight <= max_weight

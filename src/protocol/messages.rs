@@ -1,9 +1,12 @@
 //! Every message but the request: the greeting, the client's later lines, and the daemon's answers.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
 use crate::options::{OsText, Settings};
+use crate::output::notes::{CommandNote, Note, SessionNote};
 use crate::output::{Reply, Report};
 
 /// The daemon's first line.
@@ -15,9 +18,8 @@ pub struct Greeting {
     pub pid: u32,
     /// The daemon is a sandbox, and should be sent only the variables that the user names.
     pub confined: bool,
-    /// What the daemon understands. `None` from a daemon that is older than this list.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub features: Option<Vec<String>>,
+    /// Differs between daemons that were built from different source.
+    pub build: String,
     /// Why the connection is refused. The other fields then mean nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
@@ -27,7 +29,8 @@ pub struct Greeting {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FollowUp {
-    /// Input for the command or session. For `run`, the next chunk may be sent only after `input_taken`.
+    /// Input for the command or session. For `run`, the next chunk may be sent only after
+    /// `input_taken`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<OsText>,
     #[serde(skip_serializing_if = "is_false")]
@@ -39,11 +42,34 @@ pub struct FollowUp {
     pub end: bool,
     /// Reply with the output so far and this note, and leave the command running.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub report: Option<String>,
+    pub report: Option<Progress>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resize: Option<String>,
     #[serde(skip_serializing_if = "is_false")]
     pub received: bool,
+}
+
+/// What a report on a running command says.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Progress {
+    Text(String),
+    /// The command has become a job of an MCP server.
+    Job {
+        handle: String,
+        is_repeat: bool,
+    },
+}
+
+impl Progress {
+    pub fn note(self, elapsed: Duration) -> Note {
+        match self {
+            Self::Text(text) => CommandNote::FromClient(text).into(),
+            Self::Job { handle, is_repeat } => {
+                SessionNote::JobRunning { handle, elapsed, is_repeat }.into()
+            }
+        }
+    }
 }
 
 /// The daemon's later lines. It sends a [`Reply`]; a client gets a [`Report`], which it must check.
@@ -75,7 +101,14 @@ fn is_false(value: &bool) -> bool {
 
 impl<R> Default for Message<R> {
     fn default() -> Self {
-        Self { reply: None, details: None, error: None, notice: None, input_taken: false, terminal: None }
+        Self {
+            reply: None,
+            details: None,
+            error: None,
+            notice: None,
+            input_taken: false,
+            terminal: None,
+        }
     }
 }
 
@@ -92,7 +125,7 @@ impl Received {
     /// The reply or the error, if this message holds one.
     pub fn take_answer(&mut self, settings: &Settings) -> Option<Result<Reply, Failure>> {
         let reply = self.reply.take().map(|mut report| {
-            if let Some(secrets) = settings.secrets() {
+            if let Some(secrets) = settings.secrets(std::env::vars_os()) {
                 report.mask_values(&secrets, &settings.limits);
             }
             Ok(Reply::received(report, &settings.limits, settings.raw))

@@ -1,6 +1,7 @@
 //! Lines of JSON over a socket, in bounded memory. [`Wire`] blocks, for clients and helpers, and
 //! [`AsyncWire`] is for tokio.
 
+use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
@@ -12,10 +13,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::output::size;
 use crate::sys;
+use crate::text::size;
 
-/// From this length on a line is handled so that it is in memory as few times as possible. A reply can be 64MB.
+/// From this length on a line is handled so that it is in memory as few times as possible. A reply
+/// can be 64MB.
 const LONG_LINE: usize = 1 << 20;
 
 pub fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
@@ -47,21 +49,17 @@ fn decode<T: DeserializeOwned>(line: BytesMut) -> io::Result<T> {
     if line.len() < LONG_LINE {
         return Ok(serde_json::from_slice(&line)?);
     }
-    let reversed = line.iter().rev().copied().collect();
+    let pieces = Pieces(line.chunks(LONG_LINE).map(|piece| piece.to_vec().into()).collect());
     drop(line);
-    Ok(serde_json::from_reader(io::BufReader::with_capacity(LONG_LINE, Shrinking(reversed)))?)
+    Ok(serde_json::from_reader(io::BufReader::new(pieces))?)
 }
 
-/// Reads its bytes from the last to the first, because only the end of an allocation can be given back.
-struct Shrinking(Vec<u8>);
+struct Pieces(VecDeque<VecDeque<u8>>);
 
-impl Read for Shrinking {
+impl Read for Pieces {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = buffer.len().min(self.0.len());
-        let piece = self.0.drain(self.0.len() - len..).rev();
-        buffer.iter_mut().zip(piece).for_each(|(place, byte)| *place = byte);
-        self.0.shrink_to_fit();
-        Ok(len)
+        self.0.pop_front_if(|piece| piece.is_empty());
+        self.0.front_mut().map_or(Ok(0), |piece| piece.read(buffer))
     }
 }
 
@@ -123,7 +121,10 @@ impl Wire {
     }
 
     /// The next message, or `None` if none is whole by `deadline`.
-    pub fn receive<T: DeserializeOwned>(&mut self, deadline: Option<Instant>) -> io::Result<Option<T>> {
+    pub fn receive<T: DeserializeOwned>(
+        &mut self,
+        deadline: Option<Instant>,
+    ) -> io::Result<Option<T>> {
         self.receive_line(deadline)?.map(decode).transpose()
     }
 
@@ -147,8 +148,8 @@ impl Wire {
         }
     }
 
-    /// Returns a message that has already arrived, if any. Call it until it returns `None` before polling the
-    /// descriptor, since more may be buffered.
+    /// Returns a message that has already arrived, if any. Call it until it returns `None` before
+    /// polling the descriptor, since more may be buffered.
     pub fn try_receive<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
         self.receive(Some(Instant::now()))
     }
@@ -194,7 +195,8 @@ impl AsyncWire {
         decode(self.receive_line().await?)
     }
 
-    /// Returns when the other side has closed the connection. Anything that it sends meanwhile is discarded.
+    /// Returns when the other side has closed the connection. Anything that it sends meanwhile is
+    /// discarded.
     pub async fn wait_for_close(&mut self) {
         let mut ignored = [0; 1024];
         while let Ok(1..) = self.stream.read(&mut ignored).await {}

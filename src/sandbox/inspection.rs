@@ -11,12 +11,13 @@ use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 
+use super::error::SandboxError;
 use super::manager::{error_text, output_with_timeout};
 use super::places::Storage;
 use super::plan::Plan;
 use super::unit::{PROGRAM_INSIDE, private_directories};
 use crate::failure::Failure;
-use crate::output::{quote, size};
+use crate::text::{quote, size};
 
 /// Directories that are writable inside a sandbox, and not shared with the rest of the machine.
 const SCRATCH: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
@@ -28,7 +29,8 @@ fn identity(path: impl AsRef<Path>) -> Option<Identity> {
     fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
-/// What `sandbox start` guarantees, with the facts from outside that are needed to check it from inside.
+/// What `sandbox start` guarantees, with the facts from outside that are needed to check it from
+/// inside.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Guarantees {
     plan: Plan,
@@ -46,14 +48,16 @@ pub struct Guarantees {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Findings {
     pub violations: Vec<String>,
-    /// Protections that this kernel cannot give, and that the manual does not promise on such a kernel.
+    /// Protections that this kernel cannot give, and that the manual does not promise on such a
+    /// kernel.
     pub warnings: Vec<String>,
 }
 
 impl Guarantees {
     pub fn of(plan: &Plan, storage: &Storage) -> Self {
         let identified = |path: PathBuf| identity(&path).map(|identity| (path, identity));
-        let shared = [&plan.workspace, &storage.home, &storage.logs].into_iter().chain(&plan.read_only);
+        let shared =
+            [&plan.workspace, &storage.home, &storage.logs].into_iter().chain(&plan.read_only);
         let hidden = SCRATCH.into_iter().chain(["/run", "/home"]).map(PathBuf::from);
         Self {
             plan: plan.clone(),
@@ -66,28 +70,41 @@ impl Guarantees {
         }
     }
 
-    /// Runs [`Self::inspect`] inside the sandbox, as an ordinary command sent to the daemon at `socket`.
+    /// Runs [`Self::inspect`] inside the sandbox, as an ordinary command sent to the daemon at
+    /// `socket`.
     pub fn inspect_through(&self, socket: &Path) -> Result<Findings, Failure> {
-        let guarantees = serde_json::to_string(self).map_err(Failure::cannot("write the promises"))?;
+        let guarantees =
+            serde_json::to_string(self).map_err(Failure::cannot("write the promises"))?;
         let mut client = Command::new("/proc/self/exe");
         // None of the user's settings may cut or reshape the answer.
-        client.env_clear().current_dir("/").args(["run", "--pipe", "--stats=false", "--socket"]).arg(socket);
+        client
+            .env_clear()
+            .current_dir("/")
+            .args(["run", "--pipe", "--stats=false", "--socket"])
+            .arg(socket);
         client.args(["--", PROGRAM_INSIDE, "sandbox", "inspect", &guarantees]);
         let output = output_with_timeout(&mut client).map_err(Failure::cannot("inspect it"))?;
         serde_json::from_slice(&output.stdout).map_err(|_| {
             let printed = String::from_utf8_lossy(&output.stdout);
-            Failure::own(format!("cannot inspect it: {}\n{printed}", error_text(&output)))
+            Failure::from(SandboxError::CannotInspect {
+                problem: error_text(&output),
+                printed: printed.to_string(),
+            })
         })
     }
 
     pub fn inspect(&self) -> Findings {
-        let violations =
-            [self.visible_paths(), self.writable_paths(), self.isolation_violations(), self.limits()]
-                .concat();
+        let violations = [
+            self.visible_paths(),
+            self.writable_paths(),
+            self.isolation_violations(),
+            self.limits(),
+        ]
+        .concat();
         let warnings = self.can_link_among_logs().then(|| {
-            "a command can swap a log for a link to one of your files. Stopping that needs Linux 5.19 with \
-             Landlock, and logs outside /tmp. Open logs with `tailcap read --sandbox NAME`, which sees \
-             only what the sandbox sees."
+            "a command can swap a log for a link to one of your files. Stopping that needs Linux \
+             5.19 with Landlock, and logs outside /tmp. Open logs with `tailcap read --sandbox \
+             NAME`, which sees only what the sandbox sees."
                 .to_owned()
         });
         Findings { violations, warnings: warnings.into_iter().collect() }
@@ -104,7 +121,8 @@ impl Guarantees {
     fn writable_paths(&self) -> Vec<String> {
         let own = [&self.plan.workspace, &self.home, &self.logs].map(PathBuf::as_path);
         let locked = own.into_iter().filter(|path| access(*path, AccessFlags::W_OK).is_err());
-        let mut violations: Vec<_> = locked.map(|path| format!("{} is not writable", quote(path))).collect();
+        let mut violations: Vec<_> =
+            locked.map(|path| format!("{} is not writable", quote(path))).collect();
 
         let Ok(mounts) = fs::read("/proc/self/mountinfo") else {
             return vec!["its mounts cannot be listed".to_owned()];
@@ -116,9 +134,11 @@ impl Guarantees {
         must_be_read_only.extend(self.plan.read_only.iter().cloned());
         must_be_read_only.sort();
         must_be_read_only.dedup();
-        // A mount may be covered by another, so the flags are read from whatever is visible at its path.
-        let is_writable =
-            |path: &&PathBuf| statvfs(*path).is_ok_and(|found| !found.flags().contains(FsFlags::ST_RDONLY));
+        // A mount may be covered by another, so the flags are read from whatever is visible at its
+        // path.
+        let is_writable = |path: &&PathBuf| {
+            statvfs(*path).is_ok_and(|found| !found.flags().contains(FsFlags::ST_RDONLY))
+        };
         let open = must_be_read_only.iter().filter(is_writable);
         violations.extend(open.map(|path| format!("{} is not read-only", quote(path))));
         violations
@@ -137,21 +157,31 @@ impl Guarantees {
             (lacks("CapEff:\t0000000000000000"), "commands have capabilities"),
             (lacks("Seccomp:\t2"), "system calls are not filtered"),
         ];
-        checks.into_iter().filter(|(is_broken, _)| *is_broken).map(|(_, text)| text.to_owned()).collect()
+        checks
+            .into_iter()
+            .filter(|(is_broken, _)| *is_broken)
+            .map(|(_, text)| text.to_owned())
+            .collect()
     }
 
     fn limits(&self) -> Vec<String> {
         let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         let group = groups.lines().find_map(|line| line.strip_prefix("0::"));
-        let limit =
-            |file| fs::read_to_string(format!("/sys/fs/cgroup{}/{file}", group?)).ok()?.trim().parse().ok();
+        let limit = |file| {
+            fs::read_to_string(format!("/sys/fs/cgroup{}/{file}", group?)).ok()?.trim().parse().ok()
+        };
         let Plan { memory_bytes, tasks, .. } = self.plan;
         let limits = [
-            ("memory.max", memory_bytes, format!("memory is not limited to {}", size::exact(memory_bytes))),
+            (
+                "memory.max",
+                memory_bytes,
+                format!("memory is not limited to {}", size::exact(memory_bytes)),
+            ),
             ("pids.max", tasks.into(), format!("tasks are not limited to {tasks}")),
         ];
-        let unmet =
-            limits.into_iter().filter(|(file, most, _)| limit(*file).is_none_or(|set: u64| set > *most));
+        let unmet = limits
+            .into_iter()
+            .filter(|(file, most, _)| limit(*file).is_none_or(|set: u64| set > *most));
         unmet.map(|(_, _, text)| text).collect()
     }
 
@@ -161,7 +191,8 @@ impl Guarantees {
     }
 }
 
-/// Returns the mount points: the fifth field of each line, in which the kernel writes a space as `\040`.
+/// Returns the mount points: the fifth field of each line, in which the kernel writes a space as
+/// `\040`.
 fn mount_points(mountinfo: &[u8]) -> Vec<PathBuf> {
     let unescaped = |field: &[u8]| {
         let mut pieces = field.split(|byte| *byte == b'\\');
@@ -186,9 +217,15 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().to_owned();
         let read_only = vec![path.clone()];
-        let plan =
-            Plan { workspace: path.join("gone"), read_only, network: false, memory_bytes: 4096, tasks: 1 };
-        let findings = Guarantees::of(&plan, &Storage { home: path.clone(), logs: path.clone() }).inspect();
+        let plan = Plan {
+            workspace: path.join("gone"),
+            read_only,
+            network: false,
+            memory_bytes: 4096,
+            tasks: 1,
+        };
+        let findings =
+            Guarantees::of(&plan, &Storage { home: path.clone(), logs: path.clone() }).inspect();
         let expected = [
             "/tmp is not hidden".to_owned(),
             "/run is not hidden".to_owned(),
@@ -207,8 +244,9 @@ mod tests {
 
     #[test]
     fn a_mount_point_is_read_with_its_spaces_and_backslashes() {
-        let mounts =
-            mount_points(b"1 0 8:1 / / rw - ext4 a rw\n2 1 8:1 /x /a\\040b\\134040 rw - ext4 a rw\n");
+        let mounts = mount_points(
+            b"1 0 8:1 / / rw - ext4 a rw\n2 1 8:1 /x /a\\040b\\134040 rw - ext4 a rw\n",
+        );
         assert_eq!(mounts, ["/", r"/a b\040"].map(PathBuf::from));
     }
 }

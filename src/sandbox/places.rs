@@ -1,14 +1,13 @@
 //! Where a sandbox's socket, record, home and logs are.
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
-use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::unistd::{AccessFlags, User, access, geteuid};
 
-use super::plan::Plan;
+use super::error::SandboxError;
 use crate::config::directories;
 use crate::failure::Failure;
 use crate::options::{SandboxName, paths};
@@ -19,9 +18,6 @@ const SYSTEM_SOCKETS: &str = "/run/tailcap";
 
 /// Longer than a start can take.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(300);
-
-/// More than the command line that a record is made from.
-const LONGEST_RECORD: u64 = 4 << 20;
 
 impl SandboxName {
     /// The transient units' name, without `.socket` or `.service`.
@@ -41,24 +37,8 @@ impl SandboxName {
         user_sockets().join(format!("{self}.json"))
     }
 
-    pub fn record(&self, plan: &Plan) -> Result<(), Failure> {
-        // Opening whatever is there could block, or follow a link.
-        let _ = fs::remove_file(self.record_file());
-        let write = || File::create_new(self.record_file())?.write_all(&serde_json::to_vec(plan)?);
-        write().map_err(Failure::cannot("record the sandbox"))
-    }
-
-    /// Returns the sandbox's plan if it is running. The socket shows that, since systemd removes it however
-    /// the sandbox ends.
-    pub fn running_plan(&self) -> Option<Plan> {
-        let record = sys::small_file::read(&self.record_file(), LONGEST_RECORD)
-            .ok()
-            .filter(|_| self.user_socket().exists())?;
-        serde_json::from_slice(&record).ok()
-    }
-
     pub fn make_storage(&self) -> Result<Storage, Failure> {
-        let unknown = || Failure::own("there is no home to keep the sandbox's logs in: set HOME");
+        let unknown = || Failure::from(SandboxError::NoHome);
         let directory = all_storage().ok_or_else(unknown)?.join(self.to_string());
         let make = |part| make_private(&directory.join(part));
         Ok(Storage { home: make("home")?, logs: make("logs")? })
@@ -73,13 +53,16 @@ pub struct Storage {
 }
 
 impl Storage {
-    /// Links read-only paths such as `~/.rustup` or `~/.gitconfig` into the sandbox's home, so that tools
-    /// find them. Only top-level entries are linked, because a subdirectory there may be a link that an
-    /// earlier command left.
+    /// Links read-only paths such as `~/.rustup` or `~/.gitconfig` into the sandbox's home, so that
+    /// tools find them. Only top-level entries are linked, because a subdirectory there may be a
+    /// link that an earlier command left.
     pub fn link_into_home(&self, read_only: &[PathBuf]) {
         let homes = homes();
-        for path in read_only.iter().filter(|path| homes.iter().any(|home| path.parent() == Some(home))) {
-            // This fails if the sandbox's home already has an entry of that name, which is then kept.
+        for path in
+            read_only.iter().filter(|path| homes.iter().any(|home| path.parent() == Some(home)))
+        {
+            // This fails if the sandbox's home already has an entry of that name, which is then
+            // kept.
             let _ = symlink(path, self.home.join(path.file_name().unwrap_or_default()));
         }
     }
@@ -107,12 +90,13 @@ pub fn all_storage() -> Option<PathBuf> {
     Some(directories::state()?.join("tailcap/sandboxes"))
 }
 
-/// Returns the directory in which the user manager listens, even if the caller's environment was cleared.
+/// Returns the directory in which the user manager listens, even if the caller's environment was
+/// cleared.
 pub fn user_runtime() -> PathBuf {
     paths::from_variable("XDG_RUNTIME_DIR").unwrap_or_else(sys::login_runtime_directory)
 }
 
-fn user_sockets() -> PathBuf {
+pub fn user_sockets() -> PathBuf {
     user_runtime().join("tailcap/sandboxes")
 }
 
@@ -123,23 +107,17 @@ pub fn lock() -> Result<File, Failure> {
     match sys::lock_within(&directory, LOCK_TIMEOUT) {
         Ok(()) => Ok(directory),
         Err(TryLockError::Error(error)) => Err(Failure::cannot("lock the sandboxes")(error)),
-        Err(TryLockError::WouldBlock) => {
-            Err(Failure::own("another `sandbox start` or `stop` has not finished; end it first"))
-        }
+        Err(TryLockError::WouldBlock) => Err(SandboxError::Locked.into()),
     }
 }
 
-fn names_in(directory: &Path) -> Vec<SandboxName> {
+pub fn names_in(directory: &Path) -> Vec<SandboxName> {
     let files = fs::read_dir(directory).into_iter().flatten().flatten();
-    let mut names: Vec<SandboxName> =
-        files.filter_map(|file| file.file_name().to_str()?.strip_suffix(".sock")?.parse().ok()).collect();
+    let mut names: Vec<SandboxName> = files
+        .filter_map(|file| file.file_name().to_str()?.strip_suffix(".sock")?.parse().ok())
+        .collect();
     names.sort();
     names
-}
-
-pub fn user_sandboxes() -> Vec<(SandboxName, Plan)> {
-    let with_plan = |name: SandboxName| name.running_plan().map(|plan| (name, plan));
-    names_in(&user_sockets()).into_iter().filter_map(with_plan).collect()
 }
 
 /// Returns the system sandboxes that this user may connect to.

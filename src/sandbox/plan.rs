@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::error::SandboxError;
 use super::places;
 use crate::config::directories;
 use crate::failure::Failure;
-use crate::output::{quote, size};
+use crate::text::{BadValue, expected, quote, size};
 
 /// The daemon, a worker and a shell need this much before any command runs.
 const LEAST_MEMORY: u64 = 32 << 20;
@@ -37,9 +38,12 @@ pub struct Request {
     read_only: Vec<PathBuf>,
 }
 
-fn memory(text: &str) -> Result<u64, String> {
-    let bytes = Some(size::parse(text)?).filter(|bytes| (LEAST_MEMORY..=MOST_MEMORY).contains(bytes));
-    bytes.ok_or_else(|| format!("expected a size of {} or more, such as 2GB", size::exact(LEAST_MEMORY)))
+fn memory(text: &str) -> Result<u64, BadValue> {
+    let bytes =
+        Some(size::parse(text)?).filter(|bytes| (LEAST_MEMORY..=MOST_MEMORY).contains(bytes));
+    bytes.ok_or_else(|| {
+        expected(format!("a size of {} or more, such as 2GB", size::exact(LEAST_MEMORY)))
+    })
 }
 
 /// A request that is safe to grant. Its paths are absolute, with no links in them.
@@ -55,8 +59,10 @@ pub struct Plan {
 impl Plan {
     pub fn new(request: Request) -> Result<Self, Failure> {
         let workspace = grant("--workspace", &request.workspace, why_not_writable)?;
-        let why_not_read_only = |path: &Path| why_not_visible(path).or_else(|| why_movable(path, &workspace));
-        let read_only = request.read_only.iter().map(|path| grant("--read-only", path, why_not_read_only));
+        let why_not_read_only =
+            |path: &Path| why_not_visible(path).or_else(|| why_movable(path, &workspace));
+        let read_only =
+            request.read_only.iter().map(|path| grant("--read-only", path, why_not_read_only));
         Ok(Self {
             read_only: read_only.collect::<Result<_, _>>()?,
             workspace,
@@ -76,8 +82,14 @@ impl fmt::Display for Plan {
     }
 }
 
-fn grant(flag: &str, given: &Path, objection: impl Fn(&Path) -> Option<String>) -> Result<PathBuf, Failure> {
-    let refuse = |reason| Failure::own(format!("cannot use {flag} {}: {reason}", quote(given)));
+fn grant(
+    flag: &str,
+    given: &Path,
+    objection: impl Fn(&Path) -> Option<String>,
+) -> Result<PathBuf, Failure> {
+    let refuse = |reason| {
+        Failure::from(SandboxError::BadPath { flag: flag.to_string(), path: quote(given), reason })
+    };
     let path = given.canonicalize().map_err(|error| refuse(crate::sys::reason(&error)))?;
     objection(&path).map_or(Ok(path), |reason| Err(refuse(reason)))
 }
@@ -87,34 +99,43 @@ fn why_not_visible(path: &Path) -> Option<String> {
         return Some("systemd needs a UTF-8 path with no control characters".to_owned());
     }
     if places::homes().iter().any(|home| home.starts_with(path)) {
-        return Some("it holds your whole home, which a sandbox hides; name a directory in it".to_owned());
+        return Some(
+            "it holds your whole home, which a sandbox hides; name a directory in it".to_owned(),
+        );
     }
     let fallback_runtime = PathBuf::from(format!("/tmp/tailcap-{}", nix::unistd::geteuid()));
-    let sockets = [places::user_runtime(), directories::runtime(), fallback_runtime, "/run/tailcap".into()];
+    let sockets =
+        [places::user_runtime(), directories::runtime(), fallback_runtime, "/run/tailcap".into()];
     let kernel = ["/dev", "/proc", "/sys"].map(PathBuf::from);
     overlap(path, sockets, "whose sockets lead out of the sandbox")
         .or_else(|| overlap(path, kernel, "which the sandbox sets up itself"))
-        .or_else(|| overlap(path, places::all_storage(), "where sandboxes keep their homes and logs"))
+        .or_else(|| {
+            overlap(path, places::all_storage(), "where sandboxes keep their homes and logs")
+        })
 }
 
 fn why_not_writable(path: &Path) -> Option<String> {
     if !path.is_dir() {
         return Some("it is not a directory".to_owned());
     }
-    let settings =
-        directories::config().into_iter().flat_map(|dir| [dir.join("systemd"), dir.join("tailcap")]);
-    why_not_visible(path).or_else(|| overlap(path, settings, "whose settings apply outside the sandbox"))
+    let settings = directories::config()
+        .into_iter()
+        .flat_map(|dir| [dir.join("systemd"), dir.join("tailcap")]);
+    why_not_visible(path)
+        .or_else(|| overlap(path, settings, "whose settings apply outside the sandbox"))
 }
 
-/// Explains why a command could replace the read-only `path`, if it could. A mount point cannot be renamed,
-/// but a directory above it can, and a new file can then be made at the same path.
+/// Explains why a command could replace the read-only `path`, if it could. A mount point cannot be
+/// renamed, but a directory above it can, and a new file can then be made at the same path.
 fn why_movable(path: &Path, workspace: &Path) -> Option<String> {
     let mut parts = path.strip_prefix(workspace).ok()?.components();
     let Some(top) = parts.next() else {
         return Some("it is the workspace".to_owned());
     };
     let top = quote(workspace.join(top));
-    parts.next().map(|_| format!("a command could rename the directory above it; use --read-only {top}"))
+    parts
+        .next()
+        .map(|_| format!("a command could rename the directory above it; use --read-only {top}"))
 }
 
 fn overlap(path: &Path, guarded: impl IntoIterator<Item = PathBuf>, why: &str) -> Option<String> {
@@ -125,6 +146,7 @@ fn overlap(path: &Path, guarded: impl IntoIterator<Item = PathBuf>, why: &str) -
 
 /// Resolves the links in as much of a path as exists.
 fn resolved(path: &Path) -> PathBuf {
-    let through = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    let through =
+        |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned()).components().collect()
 }

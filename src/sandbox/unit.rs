@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::error::SandboxError;
 use super::places::{self, Storage};
 use super::plan::Plan;
 use crate::failure::Failure;
@@ -20,7 +21,11 @@ const BIN_INSIDE: &str = "/run/tailcap/bin";
 /// The template hides these.
 const HIDDEN_ALREADY: [&str; 5] = ["/home", "/root", "/run", "/tmp", "/var/tmp"];
 
-pub fn arguments(name: &SandboxName, plan: &Plan, storage: &Storage) -> Result<Vec<String>, Failure> {
+pub fn arguments(
+    name: &SandboxName,
+    plan: &Plan,
+    storage: &Storage,
+) -> Result<Vec<String>, Failure> {
     let unit = name.unit();
     let description = format!("Description=tailcap sandbox {name}");
     let socket = [
@@ -32,7 +37,8 @@ pub fn arguments(name: &SandboxName, plan: &Plan, storage: &Storage) -> Result<V
         format!("BindsTo={unit}.service"),
     ];
     let once = ["StartLimitBurst=1", "StartLimitIntervalSec=infinity"].map(str::to_owned);
-    let service = [description].into_iter().chain(once).chain(settings(plan)).chain(mounts(plan, storage)?);
+    let service =
+        [description].into_iter().chain(once).chain(settings(plan)).chain(mounts(plan, storage)?);
 
     let mut arguments = vec![format!("--unit={unit}")];
     arguments.extend(socket.map(|setting| format!("--socket-property={setting}")));
@@ -55,7 +61,8 @@ fn settings(plan: &Plan) -> Vec<String> {
     settings.extend([
         format!("MemoryMax={}", plan.memory_bytes),
         format!("TasksMax={}", plan.tasks),
-        // Killing a process does not free shared memory, so it must not be able to use up the memory limit.
+        // Killing a process does not free shared memory, so it must not be able to use up the
+        // memory limit.
         format!("TemporaryFileSystem=/dev/shm:mode=1777,size={}", plan.memory_bytes / 4),
     ]);
     settings
@@ -86,11 +93,12 @@ pub fn private_directories() -> Vec<PathBuf> {
     places::homes().into_iter().chain(others.filter_map(|path| path.canonicalize().ok())).collect()
 }
 
-/// Builds the daemon's command line. It starts with `env -i`, because a user manager gives every unit all the
-/// login's variables, which may include secrets.
+/// Builds the daemon's command line. It starts with `env -i`, because a user manager gives every
+/// unit all the login's variables, which may include secrets.
 fn command_line(storage: &Storage) -> Result<Vec<String>, Failure> {
     let variable = |name, default: &str| std::env::var(name).unwrap_or_else(|_| default.to_owned());
-    let user = nix::unistd::User::from_uid(nix::unistd::geteuid()).ok().flatten().map(|user| user.name);
+    let user =
+        nix::unistd::User::from_uid(nix::unistd::geteuid()).ok().flatten().map(|user| user.name);
     let mut words = vec![
         format!("HOME={}", text(&storage.home)?),
         format!("PATH={BIN_INSIDE}:{}", variable("PATH", "/usr/local/bin:/usr/bin:/bin")),
@@ -98,7 +106,8 @@ fn command_line(storage: &Storage) -> Result<Vec<String>, Failure> {
     ];
     words.extend(user.iter().flat_map(|user| [format!("USER={user}"), format!("LOGNAME={user}")]));
     words.extend(
-        [PROGRAM_INSIDE, "daemon", "--confined", "--spill-dir", text(&storage.logs)?].map(str::to_owned),
+        [PROGRAM_INSIDE, "daemon", "--confined", "--spill-dir", text(&storage.logs)?]
+            .map(str::to_owned),
     );
     let expanded = ["/usr/bin/env", "-i", "LISTEN_PID=${LISTEN_PID}", "LISTEN_FDS=${LISTEN_FDS}"];
     Ok(expanded
@@ -110,12 +119,13 @@ fn command_line(storage: &Storage) -> Result<Vec<String>, Failure> {
 
 fn text(path: &Path) -> Result<&str, Failure> {
     path.to_str().filter(|text| !text.contains(char::is_control)).ok_or_else(|| {
-        let path = crate::output::quote(path);
-        Failure::own(format!("systemd needs UTF-8 paths with no control characters, and {path} is not one"))
+        let path = crate::text::quote(path);
+        Failure::from(SandboxError::UnnameablePath { path: path.to_string() })
     })
 }
 
-/// Quotes a path for a setting that lists paths. A transient unit expands neither `%` nor `$` there.
+/// Quotes a path for a setting that lists paths. A transient unit expands neither `%` nor `$`
+/// there.
 fn quoted(path: impl AsRef<Path>) -> Result<String, Failure> {
     Ok(format!("\"{}\"", text(path.as_ref())?.replace('\\', r"\\").replace('"', "\\\"")))
 }
@@ -128,10 +138,11 @@ mod tests {
     fn every_protection_of_the_template_is_shared_unless_a_user_manager_cannot_apply_it() {
         let shared: Vec<_> = shared_settings(TEMPLATE).collect();
         let service = TEMPLATE.lines().skip_while(|line| *line != "[Service]");
-        let own = service.filter(|line| !line.starts_with('#') && !shared.iter().any(|it| it == line));
+        let own =
+            service.filter(|line| !line.starts_with('#') && !shared.iter().any(|it| it == line));
         let keys: Vec<_> = own.filter_map(|line| Some(line.split_once('=')?.0)).collect();
-        let from_the_plan = "ExecStart User BindPaths StateDirectory StateDirectoryMode Environment \
-                             LogsDirectory LogsDirectoryMode MemoryMax TasksMax TemporaryFileSystem";
+        let from_the_plan = "ExecStart User BindPaths StateDirectory StateDirectoryMode \
+            Environment LogsDirectory LogsDirectoryMode MemoryMax TasksMax TemporaryFileSystem";
         let needs_root = "PrivateDevices ProtectProc IPAddressDeny IPAddressAllow";
         assert_eq!(keys.join(" "), format!("{from_the_plan} {needs_root}"));
         // `%` specifiers work only in unit files. A transient unit would take one literally.
@@ -141,8 +152,17 @@ mod tests {
     #[test]
     fn the_network_is_shared_only_when_asked_for() {
         let private_network = |network| {
-            let plan = Plan { workspace: "/w".into(), read_only: vec![], network, memory_bytes: 1, tasks: 1 };
-            settings(&plan).into_iter().rfind(|setting| setting.starts_with("PrivateNetwork=")).unwrap()
+            let plan = Plan {
+                workspace: "/w".into(),
+                read_only: vec![],
+                network,
+                memory_bytes: 1,
+                tasks: 1,
+            };
+            settings(&plan)
+                .into_iter()
+                .rfind(|setting| setting.starts_with("PrivateNetwork="))
+                .unwrap()
         };
         assert_eq!([false, true].map(private_network), ["PrivateNetwork=yes", "PrivateNetwork=no"]);
     }

@@ -1,33 +1,35 @@
-//! Removes the echo of the line that tailcap types to start a command, and keeps any other output mixed in
-//! with it.
+//! Removes the echo of the line that tailcap types to start a command, and keeps any other output
+//! mixed in with it.
 
 use std::ops::Range;
 
 use memchr::memmem;
 
-/// The most pieces that an echo may be split into. A match in more pieces is probably letters that agree by
-/// chance.
+/// The most pieces that an echo may be split into. A match in more pieces is probably letters that
+/// agree by chance.
 const MAX_PIECES: usize = 8;
 
-/// Returns `bytes` without the terminal's echo of `line` and the shell's trace of it. `bytes` is the output
-/// between typing `line` and its first mark, so what remains came from background jobs.
+/// Returns `bytes` without the terminal's echo of `line` and the shell's trace of it. `bytes` is
+/// the output between typing `line` and its first mark, so what remains came from background jobs.
 pub fn without_echo(bytes: &[u8], line: &str) -> Vec<u8> {
     let rest = without_pieces(bytes, line.replace('\n', "\r\n").as_bytes(), &mut { MAX_PIECES });
     let start = &line.as_bytes()[..line.len().min("case $- in *x*".len())];
-    let others = rest.as_deref().unwrap_or(bytes).split_inclusive(|byte| *byte == b'\n').map(|line| {
-        match memmem::find(line, start) {
-            // `set -v` prints the line again, possibly after a job's unfinished line, which is kept.
-            Some(at) => &line[..at],
-            None if memmem::find(line, b"case $- in").is_some() => &[],
-            None => line,
-        }
-    });
+    let others =
+        rest.as_deref().unwrap_or(bytes).split_inclusive(|byte| *byte == b'\n').map(|line| {
+            match memmem::find(line, start) {
+                // `set -v` prints the line again, possibly after a job's unfinished line, which is
+                // kept.
+                Some(at) => &line[..at],
+                None if memmem::find(line, b"case $- in").is_some() => &[],
+                None => line,
+            }
+        });
     others.collect::<Vec<_>>().concat()
 }
 
-/// Removes `echo` from `bytes`, or returns `None` unless all of it is there. The terminal echoes one
-/// character at a time, so a job's output can split the echo anywhere. This removes the longest piece, and
-/// then recurses on what lies before and after it.
+/// Removes `echo` from `bytes`, or returns `None` unless all of it is there. The terminal echoes
+/// one character at a time, so a job's output can split the echo anywhere. This removes the longest
+/// piece, and then recurses on what lies before and after it.
 fn without_pieces(bytes: &[u8], echo: &[u8], pieces_left: &mut usize) -> Option<Vec<u8>> {
     if echo.is_empty() {
         return Some(bytes.to_vec());
@@ -39,12 +41,13 @@ fn without_pieces(bytes: &[u8], echo: &[u8], pieces_left: &mut usize) -> Option<
     Some(others)
 }
 
-/// Finds the longest substring of `echo` that occurs in `bytes`. Returns its offset in `bytes` and its range
-/// in `echo`.
+/// Finds the longest substring of `echo` that occurs in `bytes`. Returns its offset in `bytes` and
+/// its range in `echo`.
 fn longest_piece(bytes: &[u8], echo: &[u8]) -> Option<(usize, Range<usize>)> {
     // A window slides along the echo, and widens whenever it is found.
     let is_whole = memmem::find(bytes, echo).is_some();
-    let (mut longest, mut piece) = (None, 0..if is_whole { echo.len() } else { 1 });
+    let mut longest = None;
+    let mut piece = 0..if is_whole { echo.len() } else { 1 };
     while let Some(part) = echo.get(piece.clone()) {
         match memmem::find(bytes, part) {
             Some(_) => longest = Some(piece.clone()),
@@ -53,12 +56,13 @@ fn longest_piece(bytes: &[u8], echo: &[u8]) -> Option<(usize, Range<usize>)> {
         piece.end += 1;
     }
     let piece = longest?;
-    // A short piece may also occur in a job's output. Jobs mostly write whole lines, so prefer an occurrence
-    // at the start of a line, and then one at the matching end of `bytes`.
+    // A short piece may also occur in a job's output. Jobs mostly write whole lines, so prefer an
+    // occurrence at the start of a line, and then one at the matching end of `bytes`.
     let penalty = |at: &usize| {
-        let (before, after) = (&bytes[..*at], &bytes[at + piece.len()..]);
-        let is_outermost =
-            (piece.start == 0 && before.is_empty()) || (piece.end == echo.len() && after.is_empty());
+        let before = &bytes[..*at];
+        let after = &bytes[at + piece.len()..];
+        let is_outermost = (piece.start == 0 && before.is_empty())
+            || (piece.end == echo.len() && after.is_empty());
         (!before.is_empty() && !before.ends_with(b"\n"), !is_outermost)
     };
     let at = memmem::find_iter(bytes, &echo[piece.clone()]).min_by_key(penalty)?;
@@ -90,9 +94,14 @@ mod tests {
             }
             let lines = "compiled\r\nlinked\r\n";
             let kept = without_echo(format!("{start}{lines}{end}").as_bytes(), &line);
-            // Where the job's first letter is also the echo's next, it may end up after the job's text.
+            // Where the job's first letter is also the echo's next, it may end up after the job's
+            // text.
             let shifted = end.starts_with('c') && kept == b"ompiled\r\nlinked\r\nc";
-            assert!(kept == lines.as_bytes() || shifted, "at {at}: {:?}", String::from_utf8_lossy(&kept));
+            assert!(
+                kept == lines.as_bytes() || shifted,
+                "at {at}: {:?}",
+                String::from_utf8_lossy(&kept)
+            );
         }
     }
 }

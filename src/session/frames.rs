@@ -11,10 +11,11 @@ pub fn may_redraw(bytes: &[u8]) -> bool {
     })
 }
 
-/// Returns the offset in `bytes` at which the first frame that `is_wanted` is completely drawn. The frame's text
-/// has no colour codes.
+/// Returns the offset in `bytes` at which the first frame that `is_wanted` is completely drawn. The
+/// frame's text has no colour codes.
 pub fn end_of_first(bytes: &[u8], mut is_wanted: impl FnMut(&[u8]) -> bool) -> Option<usize> {
-    let (mut frame, mut at) = (Vec::new(), 0);
+    let mut frame = Vec::new();
+    let mut at = 0;
     while at < bytes.len() {
         let (len, ends_frame) = match bytes[at] {
             b'\r' | b'\n' | b'\x08' => (1, true),
@@ -35,7 +36,8 @@ pub fn end_of_first(bytes: &[u8], mut is_wanted: impl FnMut(&[u8]) -> bool) -> O
     (!frame.is_empty() && is_wanted(&frame)).then_some(bytes.len())
 }
 
-/// The length of the escape sequence that `bytes` start with, and whether it may move the cursor or erase.
+/// The length of the escape sequence that `bytes` start with, and whether it may move the cursor or
+/// erase.
 fn sequence_at(bytes: &[u8]) -> (usize, bool) {
     match bytes {
         [_, b'[', rest @ ..] => match rest.iter().position(|byte| !(0x20..0x40).contains(byte)) {

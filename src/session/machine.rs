@@ -1,17 +1,17 @@
-//! A session's state machine. It follows events and the clock, and decides when each waiting call gets its
-//! reply.
+//! A session's state machine. It follows events and the clock, and decides when each waiting call
+//! gets its reply.
 
 use std::time::{Duration, Instant};
 
 use crate::output::Exit;
 
-/// The bounds on the time between polls of the session's processes. The interval is shortest just after
-/// input, and then grows.
+/// The bounds on the time between polls of the session's processes. The interval is shortest just
+/// after input, and then grows.
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(15);
 const MAX_POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-/// How long a program must be seen waiting, with no output, before it counts as being at a prompt. The weaker
-/// the evidence, the longer the time.
+/// How long a program must be seen waiting, with no output, before it counts as being at a prompt.
+/// The weaker the evidence, the longer the time.
 const SHORT_SETTLE: Duration = Duration::from_millis(15);
 const MEDIUM_SETTLE: Duration = Duration::from_millis(150);
 const LONG_SETTLE: Duration = Duration::from_secs(1);
@@ -31,12 +31,14 @@ pub enum Phase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
     Busy,
-    /// The program waits for a line from the terminal and also for other things, as `ssh host make` does.
-    Listening,
-    /// The program has asked for single keys, and waits for them and also for other things, as an event loop
+    /// The program waits for a line from the terminal and also for other things, as `ssh host make`
     /// does.
+    Listening,
+    /// The program has asked for single keys, and waits for them and also for other things, as an
+    /// event loop does.
     TakingKeys,
-    /// Like `TakingKeys`, but the program is on the alternate screen, which it may redraw at any time.
+    /// Like `TakingKeys`, but the program is on the alternate screen, which it may redraw at any
+    /// time.
     FullScreen,
     /// The program waits for the terminal and for nothing else.
     Reading,
@@ -80,9 +82,11 @@ pub struct WaitCondition {
     deadline: Instant,
     /// How many command ends the caller already knows of. Only a later one completes this call.
     ends_known: u64,
-    /// Whether the `--until` pattern has appeared or the `--port` listens, or `None` if the call has neither.
+    /// Whether the `--until` pattern has appeared or the `--port` listens, or `None` if the call
+    /// has neither.
     pub goal_met: Option<bool>,
-    /// Whether the goal may still be met after the command has succeeded, by a process that it left running.
+    /// Whether the goal may still be met after the command has succeeded, by a process that it left
+    /// running.
     pub outlasts_command: bool,
 }
 
@@ -90,7 +94,8 @@ pub struct WaitCondition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Ended(End),
-    /// Nothing is running. This holds the last command's end, if any, which is not new to the caller.
+    /// Nothing is running. This holds the last command's end, if any, which is not new to the
+    /// caller.
     Idle(Option<End>),
     Running,
     WaitingForInput {
@@ -159,13 +164,17 @@ impl StateMachine {
         match (event, self.phase) {
             (Event::PromptReported, _) => self.is_prompt_known = true,
             (Event::CommandTyped, _) => {
-                (self.phase, self.began, self.ends_reported) = (Phase::Starting, now, self.ends);
+                self.phase = Phase::Starting;
+                self.began = now;
+                self.ends_reported = self.ends;
                 self.handle(Event::Input, now);
             }
             (Event::CommandBegan, Phase::Prompt | Phase::Starting) => {
                 (self.phase, self.began) = (Phase::Running, now)
             }
-            (Event::CommandEnded(status), Phase::Running) => self.end(Phase::Prompt, Exit::Code(status), now),
+            (Event::CommandEnded(status), Phase::Running) => {
+                self.end(Phase::Prompt, Exit::Code(status), now)
+            }
             (Event::ProgramEnded(exit), Phase::Prompt | Phase::Starting | Phase::Running) => {
                 self.end(Phase::Exited, exit, now)
             }
@@ -181,21 +190,23 @@ impl StateMachine {
                     && activity == Activity::Reading
                     && now - self.activity.1 >= LONG_SETTLE
                 {
-                    // The shell is reading again but the command never began: Ctrl-C discarded the typed
-                    // line, or another process read it.
+                    // The shell is reading again but the command never began: Ctrl-C discarded the
+                    // typed line, or another process read it.
                     self.phase = Phase::Prompt;
                 }
             }
             (Event::EndReported, _) => self.ends_reported = self.ends,
-            // In any other phase these events change nothing. For example, the prompt after an empty line
-            // does not end a command.
+            // In any other phase these events change nothing. For example, the prompt after an
+            // empty line does not end a command.
             (Event::CommandBegan | Event::CommandEnded(_) | Event::ProgramEnded(_), _) => {}
         }
     }
 
     fn end(&mut self, phase: Phase, exit: Exit, now: Instant) {
         let took = if self.phase == Phase::Prompt { Duration::ZERO } else { now - self.began };
-        (self.phase, self.last_end, self.ends) = (phase, Some(End { exit, took, at: now }), self.ends + 1);
+        self.phase = phase;
+        self.last_end = Some(End { exit, took, at: now });
+        self.ends += 1;
         self.activity = (Activity::Busy, now);
     }
 
@@ -214,8 +225,8 @@ impl StateMachine {
         let is_due = now >= condition.deadline || condition.goal_met == Some(true);
         let new_end = self.last_end.filter(|_| self.ends > condition.ends_known);
         match (self.phase, new_end) {
-            // If several lines were sent at once, they run one after another, so wait briefly in case another
-            // starts.
+            // If several lines were sent at once, they run one after another, so wait briefly in
+            // case another starts.
             (Phase::Prompt, Some(end))
                 if condition.call == Call::Send && !is_due && now < end.at + SHORT_SETTLE =>
             {
@@ -226,7 +237,9 @@ impl StateMachine {
             {
                 return Decision::AskAgainAt(condition.deadline);
             }
-            (Phase::Prompt | Phase::Exited, Some(end)) => return Decision::Reply(Status::Ended(end)),
+            (Phase::Prompt | Phase::Exited, Some(end)) => {
+                return Decision::Reply(Status::Ended(end));
+            }
             (Phase::Exited, None) => return Decision::Reply(Status::Idle(self.last_end)),
             // A background job may still print the pattern.
             (Phase::Prompt, None) if condition.goal_met.is_some() && !is_due => {
@@ -237,11 +250,12 @@ impl StateMachine {
             }
             _ => {}
         }
-        // A decision is never based on a stale poll: poll at intervals, and once more just before replying.
+        // A decision is never based on a stale poll: poll at intervals, and once more just before
+        // replying.
         let interval = ((now - self.last_input) / 4).clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL);
         let is_seen_waiting = self.activity.0 != Activity::Busy;
-        let next_poll =
-            self.last_poll + if is_seen_waiting { interval.min(MEDIUM_SETTLE / 3) } else { interval };
+        let next_poll = self.last_poll
+            + if is_seen_waiting { interval.min(MEDIUM_SETTLE / 3) } else { interval };
         if now >= next_poll || (is_due && now > self.last_poll) {
             return Decision::Poll;
         }
@@ -266,12 +280,12 @@ impl StateMachine {
         let needed = match activity {
             _ if self.phase == Phase::Starting => return false,
             Activity::Busy => return false,
-            // A caller that knows of the prompt and still waits for a pattern expects a person to answer the
-            // prompt.
+            // A caller that knows of the prompt and still waits for a pattern expects a person to
+            // answer the prompt.
             _ if self.is_prompt_known && condition.goal_met.is_some() => return false,
             Activity::Reading | Activity::Password => SHORT_SETTLE,
-            // A caller that was told of this uncertain prompt and waits again has decided that the program is
-            // still working.
+            // A caller that was told of this uncertain prompt and waits again has decided that the
+            // program is still working.
             _ if self.is_prompt_known => return false,
             // A program that also waits for other things may still print the pattern.
             _ if condition.goal_met.is_some() => return false,
@@ -280,7 +294,8 @@ impl StateMachine {
         };
         let ignores_output = !matches!(activity, Activity::TakingKeys | Activity::Listening);
         let lasted = |from: Instant| self.last_poll.saturating_duration_since(from);
-        lasted(since.max(self.last_output)) >= needed || (ignores_output && lasted(since) >= LONG_SETTLE)
+        lasted(since.max(self.last_output)) >= needed
+            || (ignores_output && lasted(since) >= LONG_SETTLE)
     }
 }
 
@@ -342,13 +357,17 @@ mod tests {
     fn an_end_is_news_until_a_reply_has_delivered_it() {
         let now = Instant::now();
         let mut machine = StateMachine::new(Phase::Prompt, now);
-        for event in
-            [Event::CommandTyped, Event::CommandEnded(130), Event::CommandBegan, Event::CommandEnded(3)]
-        {
+        for event in [
+            Event::CommandTyped,
+            Event::CommandEnded(130),
+            Event::CommandBegan,
+            Event::CommandEnded(3),
+        ] {
             machine.handle(event, now);
         }
-        let wait =
-            |machine: &StateMachine| machine.decide(&machine.condition(Call::Wait, now + WAIT, false), now);
+        let wait = |machine: &StateMachine| {
+            machine.decide(&machine.condition(Call::Wait, now + WAIT, false), now)
+        };
         let end = End { exit: Exit::Code(3), took: Duration::ZERO, at: now };
         assert_eq!(wait(&machine), Decision::Reply(Status::Ended(end)));
         machine.handle(Event::EndReported, now);

@@ -1,13 +1,14 @@
-//! Marks: the control strings that a session's shell prints where a command begins and ends, and the parser
-//! that finds them in its output.
+//! Marks: the control strings that a session's shell prints where a command begins and ends, and
+//! the parser that finds them in its output.
 
 use bytes::{Buf, Bytes, BytesMut};
 
 /// The length of the longest mark without its prefix, which is `E255` and a BEL.
 const LONGEST_BODY: usize = 5;
 
-/// Output that ends in this many bytes of a private text is held back until more arrives. Fewer could be the
-/// end of a program's prompt. Bash prints each such text in one write, so it is rarely split at all.
+/// Output that ends in this many bytes of a private text is held back until more arrives. Fewer
+/// could be the end of a program's prompt. Bash prints each such text in one write, so it is rarely
+/// split at all.
 const SURE_START: usize = 12;
 
 /// Which of the shell's own streams do not lead to the terminal.
@@ -28,8 +29,8 @@ pub enum Segment {
     Redirected(Redirected),
     /// The shell is back at its prompt, with this status.
     End(u8),
-    /// The mark in the prompt string, with the status. It normally follows `End`, but comes alone if the
-    /// command removed the prompt hook.
+    /// The mark in the prompt string, with the status. It normally follows `End`, but comes alone
+    /// if the command removed the prompt hook.
     Prompt(u8),
 }
 
@@ -45,7 +46,11 @@ pub struct Marks {
 
 impl Marks {
     pub fn new(nonce: u64) -> Self {
-        Self { prefix: format!("\x1b]7770;{nonce:016x};"), private: Vec::new(), unread: BytesMut::new() }
+        Self {
+            prefix: format!("\x1b]7770;{nonce:016x};"),
+            private: Vec::new(),
+            unread: BytesMut::new(),
+        }
     }
 
     /// Replaces the first text of each pair with the second, wherever the shell prints it.
@@ -62,8 +67,8 @@ impl Marks {
         self.unread.extend_from_slice(bytes);
     }
 
-    /// Returns the next mark or run of output. Bytes that may be the start of a mark are held back until more
-    /// arrive.
+    /// Returns the next mark or run of output. Bytes that may be the start of a mark are held back
+    /// until more arrive.
     pub fn next_segment(&mut self) -> Option<Segment> {
         let prefix = self.prefix.as_bytes();
         let output_len = memchr::memmem::find(&self.unread, prefix).unwrap_or_else(|| {
@@ -88,9 +93,10 @@ impl Marks {
             None if rest.len() < LONGEST_BODY => return None,
             Some(b"B") => Some(Segment::Begin),
             Some(b"T") => Some(Segment::Typed),
-            Some([b'R', streams @ b'0'..=b'3']) => {
-                Some(Segment::Redirected(Redirected { output: streams & 1 != 0, errors: streams & 2 != 0 }))
-            }
+            Some([b'R', streams @ b'0'..=b'3']) => Some(Segment::Redirected(Redirected {
+                output: streams & 1 != 0,
+                errors: streams & 2 != 0,
+            })),
             Some([b'E', digits @ ..]) => status(digits).map(Segment::End),
             Some([b'P', digits @ ..]) => status(digits).map(Segment::Prompt),
             _ => None,
@@ -104,7 +110,10 @@ impl Marks {
 
     /// How many bytes at the end are the start of `text`, if at least `least` are.
     fn unfinished(&self, text: &str, least: usize) -> usize {
-        (least..text.len()).rev().find(|len| self.unread.ends_with(&text.as_bytes()[..*len])).unwrap_or(0)
+        (least..text.len())
+            .rev()
+            .find(|len| self.unread.ends_with(&text.as_bytes()[..*len]))
+            .unwrap_or(0)
     }
 
     /// Returns the bytes that were held back. Call it when no more output will come.
@@ -114,7 +123,8 @@ impl Marks {
 }
 
 fn replace(output: Bytes, (private, shown): &(String, &str)) -> Bytes {
-    let (mut replaced, mut from) = (Vec::new(), 0);
+    let mut replaced = Vec::new();
+    let mut from = 0;
     for at in memchr::memmem::find_iter(&output, private) {
         replaced.extend([&output[from..at], shown.as_bytes()].concat());
         from = at + private.len();
@@ -130,9 +140,11 @@ mod tests {
     fn marks_are_found_wherever_reads_are_split() {
         let prefix = Marks::new(7).prefix;
         let foreign = Marks::new(8).prefix;
-        let stream = format!("a{prefix}B\x07b\x1b[m{foreign}E1\x07{prefix}E255\x07{prefix}E9999\x07c\x1b");
+        let stream =
+            format!("a{prefix}B\x07b\x1b[m{foreign}E1\x07{prefix}E255\x07{prefix}E9999\x07c\x1b");
         for size in 1..stream.len() {
-            let (mut marks, mut seen) = (Marks::new(7), String::new());
+            let mut marks = Marks::new(7);
+            let mut seen = String::new();
             for chunk in stream.as_bytes().chunks(size) {
                 marks.push(chunk);
                 while let Some(piece) = marks.next_segment() {

@@ -1,5 +1,5 @@
-//! The parts of a session that need no I/O: the marks that its shell prints, the state machine that they
-//! drive, and the rules for when a waiting call gets its reply.
+//! The parts of a session that need no I/O: the marks that its shell prints, the state machine that
+//! they drive, and the rules for when a waiting call gets its reply.
 
 pub mod echo;
 pub mod frames;

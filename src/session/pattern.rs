@@ -8,7 +8,7 @@ use regex_automata::meta::{Config, Regex};
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::{Input, util::syntax};
 
-use crate::output::size;
+use crate::text::{BadValue, size};
 
 /// How much of the newest text is always kept.
 const KEPT: usize = 256 * 1024;
@@ -55,9 +55,9 @@ impl Unread {
 pub struct Pattern(Regex);
 
 impl Pattern {
-    pub fn new(pattern: &str) -> Result<Self, String> {
+    pub fn new(pattern: &str) -> Result<Self, BadValue> {
         if pattern.len() > LONGEST_PATTERN {
-            return Err(format!("it is over the limit of {}", size::exact(LONGEST_PATTERN as u64)));
+            return Err(BadValue::TooLong(size::exact(LONGEST_PATTERN as u64)));
         }
         // Groups are not tracked: that would multiply the memory of a search by their number.
         let config = Config::new()
@@ -68,11 +68,8 @@ impl Pattern {
         let syntax = syntax::Config::new().utf8(false).multi_line(true).crlf(true);
         let built = Regex::builder().configure(config).syntax(syntax).build(pattern);
         built.map(Self).map_err(|error| match error.size_limit() {
-            Some(limit) => format!(
-                "once compiled it is over the limit of {}; use smaller counts, or ASCII classes such as [0-9a-z]",
-                size::exact(limit as u64)
-            ),
-            None => error.source().unwrap_or(&error).to_string(),
+            Some(limit) => BadValue::TooLargeCompiled(size::exact(limit as u64)),
+            None => BadValue::Other(error.source().unwrap_or(&error).to_string()),
         })
     }
 
@@ -82,15 +79,18 @@ impl Pattern {
     pub fn is_in(&self, text: &[u8], span: Range<usize>, is_cancelled: impl Fn() -> bool) -> bool {
         const STEP: usize = 4 * OVERLAP;
         const QUICK: Duration = Duration::from_millis(20);
-        let (mut start, mut len) = (span.start, STEP);
+        let mut start = span.start;
+        let mut len = STEP;
         while !is_cancelled() {
-            let (end, began) = (span.end.min(start + len), Instant::now());
+            let end = span.end.min(start + len);
+            let began = Instant::now();
             let is_found = self.0.is_match(Input::new(text).range(start..end));
             if is_found || end == span.end {
                 return is_found;
             }
             // While it is cheap, the start stays where it is, so that a long match is found too.
-            (start, len) = if began.elapsed() < QUICK { (start, len * 4) } else { (end - OVERLAP, STEP) };
+            (start, len) =
+                if began.elapsed() < QUICK { (start, len * 4) } else { (end - OVERLAP, STEP) };
         }
         false
     }

@@ -1,4 +1,5 @@
-//! Typing a text at the prompt of an interpreter or a debugger, one line for each prompt, as a person would.
+//! Typing a text at the prompt of an interpreter or a debugger, one line for each prompt, as a
+//! person would.
 
 use std::collections::VecDeque;
 
@@ -15,10 +16,12 @@ pub enum Prompt {
 }
 
 impl Prompt {
-    /// The prompt that `line`, the text before the cursor, ends in. A question such as `Continue? (y/n)` is none.
+    /// The prompt that `line`, the text before the cursor, ends in. A question such as
+    /// `Continue? (y/n)` is none.
     pub fn at_end_of(line: &str) -> Option<Self> {
         let text = line.strip_suffix(' ').filter(|text| !text.contains("? "))?;
-        if text.strip_suffix('%').is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit())) {
+        if text.strip_suffix('%').is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit()))
+        {
             return None;
         }
         // As `(gdb)`, `(Pdb)` and `(lldb)`, which may follow output that has no newline.
@@ -28,8 +31,8 @@ impl Prompt {
                 name.bytes().all(|it| it.is_ascii_alphabetic() || it == b'+')
                     && (name.contains("db") || ["dlv", "rr", "cmd"].contains(&name.as_str()))
             });
-        let is_dots =
-            text.trim().len() >= 3 && text.trim().trim_end_matches(':').bytes().all(|it| it == b'.');
+        let is_dots = text.trim().len() >= 3
+            && text.trim().trim_end_matches(':').bytes().all(|it| it == b'.');
         if text.ends_with(">>>") || (text.starts_with("In [") && text.ends_with("]:")) {
             Some(Self::Python)
         } else if is_dots {
@@ -104,7 +107,8 @@ impl Typist {
         } else {
             self.take_line(prompt)
         };
-        let is_verbatim = editor.is_absent || !self.last.iter().any(|byte| matches!(byte, b'\t' | b'\n'));
+        let is_verbatim =
+            editor.is_absent || !self.last.iter().any(|byte| matches!(byte, b'\t' | b'\n'));
         let mut keys = match is_verbatim {
             false if editor.takes_pastes => [PASTE_START, &self.last, PASTE_END].concat(),
             // Tab would ask readline for a completion, unless C-v comes first.
@@ -121,15 +125,22 @@ impl Typist {
         let line = self.lines.pop_front().unwrap_or_default();
         let mut rest = line.as_slice();
         while self.is_python && !rest.is_empty() {
-            let quotes = [&b"\"\"\""[..], b"'''"].into_iter().find(|quotes| rest.starts_with(quotes));
-            let quotes = quotes.filter(|quotes| self.open_quotes.is_none_or(|open| open == *quotes));
+            let quotes =
+                [&b"\"\"\""[..], b"'''"].into_iter().find(|quotes| rest.starts_with(quotes));
+            let quotes =
+                quotes.filter(|quotes| self.open_quotes.is_none_or(|open| open == *quotes));
             self.open_quotes = self.open_quotes.xor(quotes);
             rest = &rest[quotes.map_or(1, <[u8]>::len)..];
         }
         // An empty line would end a Python block early, and repeat a debugger's last command.
-        let skips_empty = if self.is_python { self.open_quotes.is_none() } else { prompt == Prompt::Other };
-        let is_string = !self.is_python && line.iter().filter(|it| b"'`".contains(it)).count() % 2 == 1;
-        while skips_empty && !is_string && self.lines.front().is_some_and(|it| it.trim_ascii().is_empty()) {
+        let skips_empty =
+            if self.is_python { self.open_quotes.is_none() } else { prompt == Prompt::Other };
+        let is_string =
+            !self.is_python && line.iter().filter(|it| b"'`".contains(it)).count() % 2 == 1;
+        while skips_empty
+            && !is_string
+            && self.lines.front().is_some_and(|it| it.trim_ascii().is_empty())
+        {
             self.lines.pop_front();
         }
         line
@@ -142,9 +153,10 @@ mod tests {
 
     #[test]
     fn prompts_are_told_from_questions() {
-        for prompt in
-            [">>> ", "... ", "> ", "(gdb) ", "42(Pdb) ", "app=# ", "app-> ", "sqlite> ", "In [3]: ", "$ "]
-        {
+        for prompt in [
+            ">>> ", "... ", "> ", "(gdb) ", "42(Pdb) ", "app=# ", "app-> ", "sqlite> ", "In [3]: ",
+            "$ ",
+        ] {
             assert!(Prompt::at_end_of(prompt).is_some(), "{prompt}");
         }
         for other in [

@@ -1,10 +1,11 @@
 //! What tailcap types into a session's shell, in that shell's language.
 
-use crate::output::quote;
+use crate::text::quote;
 
-/// The line that calls the prompt hook. The second call is for a shell whose standard error is closed.
-const HOOK_CALL: &str =
-    "{ __tailcap_status=$?; } 2>/dev/null; { __tailcap_prompt; } 3>&2 2>/dev/null || __tailcap_prompt 3>&-";
+/// The line that calls the prompt hook. The second call is for a shell whose standard error is
+/// closed.
+const HOOK_CALL: &str = "{ __tailcap_status=$?; } 2>/dev/null; { __tailcap_prompt; } 3>&2 \
+    2>/dev/null || __tailcap_prompt 3>&-";
 
 /// The trap that reports what the shell's last command exported, which no prompt follows.
 const AT_EXIT: &str = "{ __tailcap_report || :; } 2>/dev/null";
@@ -49,8 +50,8 @@ impl Shell {
     pub fn private_texts(self, script: &str) -> Vec<(String, &'static str)> {
         match self {
             Self::Zsh => Vec::new(),
-            // Under `set -v`, bash prints its hooks as it does any other line. A syntax error is worded as
-            // by `bash -c`.
+            // Under `set -v`, bash prints its hooks as it does any other line. A syntax error is
+            // worded as by `bash -c`.
             Self::Bash => [HOOK_CALL, AT_EXIT]
                 .iter()
                 .flat_map(|line| ["\r\n", "\n"].map(|end| (format!("{line}{end}"), "")))
@@ -61,14 +62,18 @@ impl Shell {
 
     /// The script that sets a new shell up.
     ///
-    /// The user's files are read by that script and not by the shell itself. They then get no input, so they
-    /// cannot wait for an answer or swallow what tailcap types.
-    pub fn set_up(self, SetUp { mark, script, reports, reads_start_up_files, restore }: &SetUp) -> String {
+    /// The user's files are read by that script and not by the shell itself. They then get no
+    /// input, so they cannot wait for an answer or swallow what tailcap types.
+    pub fn set_up(
+        self,
+        SetUp { mark, script, reports, reads_start_up_files, restore }: &SetUp,
+    ) -> String {
         let hook = match self {
             Self::Bash => include_str!("hook.bash"),
             Self::Zsh => include_str!("hook.zsh"),
         };
-        let hook = hook.replace("@MARK@", mark).replace("@HOOK@", HOOK_CALL).replace("@AT_EXIT@", AT_EXIT);
+        let hook =
+            hook.replace("@MARK@", mark).replace("@HOOK@", HOOK_CALL).replace("@AT_EXIT@", AT_EXIT);
         let hook = hook.replace("@SCRIPT@", &quote(script)).replace("@REPORTS@", &quote(reports));
         let files = if *reads_start_up_files {
             "\\builtin eval \"$__tailcap_read_start_up_files\" </dev/null || :"
@@ -76,7 +81,8 @@ impl Shell {
             ""
         };
         format!(
-            "{hook}{files}\n\\builtin trap - DEBUG ERR\n__tailcap_settle\n__tailcap_report\n{restore}\n:\n"
+            "{hook}{files}\n\\builtin trap - DEBUG \
+             ERR\n__tailcap_settle\n__tailcap_report\n{restore}\n:\n"
         )
     }
 
@@ -85,9 +91,10 @@ impl Shell {
         format!(". {}; {ARM}\n", quote(path))
     }
 
-    /// Returns the line to type to run the command in the file at `path`. The command itself is never typed,
-    /// because a terminal truncates long lines. `&& :` keeps a non-zero status from triggering `set -e`.
-    /// Under `set -x`, the trace of tailcap's own part of the line is discarded.
+    /// Returns the line to type to run the command in the file at `path`. The command itself is
+    /// never typed, because a terminal truncates long lines. `&& :` keeps a non-zero status from
+    /// triggering `set -e`. Under `set -x`, the trace of tailcap's own part of the line is
+    /// discarded.
     pub fn line_to_run(self, path: &str) -> String {
         match self {
             Self::Bash => {
@@ -96,7 +103,8 @@ impl Shell {
                 format!("case $- in *x*) {traced};; *) {run};; esac; {ARM}\n")
             }
             Self::Zsh => {
-                let begin = "{ __tailcap_load $-; \\builtin set +x; __tailcap_begin && :; } 2>/dev/null";
+                let begin =
+                    "{ __tailcap_load $-; \\builtin set +x; __tailcap_begin && :; } 2>/dev/null";
                 format!("{begin}; \\builtin eval \"$__tailcap_command\"; {ARM}\n")
             }
         }

@@ -1,8 +1,9 @@
-//! What a session's shell reports of itself at each prompt: its directory, umask and exported variables.
+//! What a session's shell reports of itself at each prompt: its directory, umask and exported
+//! variables.
 //!
-//! A report is a run of fields with a NUL between them. Each starts with a letter: `D` for the directory, `U` for
-//! the umask, `X` for the output of `export -p`, and `E`, alone, for the end. A shell that prints no mark where
-//! a typed command starts adds `N`.
+//! A report is a run of fields with a NUL between them. Each starts with a letter: `D` for the
+//! directory, `U` for the umask, `X` for the output of `export -p`, and `E`, alone, for the end. A
+//! shell that prints no mark where a typed command starts adds `N`.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 
 use memchr::memmem;
 
-use crate::output::quote;
+use crate::text::quote;
 
 /// No program can be started with more variables than this.
 const LONGEST_REPORT: usize = 8 << 20;
@@ -21,7 +22,8 @@ const START: &[u8] = b"\0D";
 const END: &[u8] = b"\0E\0";
 
 /// The shell or tailcap sets these anew.
-const NOT_RESTORED: [&str; 8] = ["_", "PWD", "SHLVL", "PS0", "PS1", "PS2", "PROMPT_COMMAND", "SHELLOPTS"];
+const NOT_RESTORED: [&str; 8] =
+    ["_", "PWD", "SHLVL", "PS0", "PS1", "PS2", "PROMPT_COMMAND", "SHELLOPTS"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ShellState {
@@ -37,7 +39,9 @@ impl ShellState {
         for field in report.split(|byte| *byte == 0) {
             match field {
                 [b'D', path @ ..] => state.directory = OsString::from_vec(path.to_vec()).into(),
-                [b'U', mask @ ..] => state.umask = String::from_utf8_lossy(mask.trim_ascii()).into_owned(),
+                [b'U', mask @ ..] => {
+                    state.umask = String::from_utf8_lossy(mask.trim_ascii()).into_owned()
+                }
                 [b'X', listing @ ..] => state.exports = exports_in(listing),
                 [b'N'] => state.lacks_typed_mark = true,
                 _ => {}
@@ -49,17 +53,25 @@ impl ShellState {
     /// The commands that take a shell from the state `first` to this one.
     pub fn commands_from(&self, first: &Self) -> String {
         let is_restored = |name: &OsString| {
-            !NOT_RESTORED.iter().any(|it| name == it) && !name.as_encoded_bytes().starts_with(b"__tailcap")
+            !NOT_RESTORED.iter().any(|it| name == it)
+                && !name.as_encoded_bytes().starts_with(b"__tailcap")
         };
-        let mut commands =
-            format!("\\builtin umask {}\n\\builtin cd {} || :\n", quote(&self.umask), quote(&self.directory));
-        for name in first.exports.keys().filter(|name| is_restored(name) && !self.exports.contains_key(*name))
+        let mut commands = format!(
+            "\\builtin umask {}\n\\builtin cd {} || :\n",
+            quote(&self.umask),
+            quote(&self.directory)
+        );
+        for name in first
+            .exports
+            .keys()
+            .filter(|name| is_restored(name) && !self.exports.contains_key(*name))
         {
             let _ = writeln!(commands, "\\builtin unset -v {} || :", quote(name));
         }
         for (name, value) in self.exports.iter().filter(|(name, _)| is_restored(name)) {
             if first.exports.get(name) != Some(value) {
-                let _ = writeln!(commands, "\\builtin export {}={} || :", quote(name), quote(value));
+                let _ =
+                    writeln!(commands, "\\builtin export {}={} || :", quote(name), quote(value));
             }
         }
         commands
@@ -82,7 +94,9 @@ impl Reports {
         while let Some(end) = memmem::find(&self.unread[searched..], END) {
             let rest = self.unread.split_off(searched + end + END.len());
             let report = std::mem::replace(&mut self.unread, rest);
-            if let Some(start) = memmem::rfind(&report, START).filter(|start| report[*start..] != self.last) {
+            if let Some(start) =
+                memmem::rfind(&report, START).filter(|start| report[*start..] != self.last)
+            {
                 self.last = report[start..].to_vec();
                 states.push(ShellState::parse(&self.last));
             }
@@ -95,12 +109,14 @@ impl Reports {
     }
 }
 
-/// Reads lines such as `declare -x NAME="value"`. Arrays are left out, as they are of an environment.
+/// Reads lines such as `declare -x NAME="value"`. Arrays are left out, as they are of an
+/// environment.
 fn exports_in(mut listing: &[u8]) -> BTreeMap<OsString, OsString> {
     let mut exports = BTreeMap::new();
     while !listing.is_empty() {
         let words = take_line(&mut listing);
-        let is_array = |word: &Vec<u8>| word.starts_with(b"-") && word.iter().any(|it| b"aA".contains(it));
+        let is_array =
+            |word: &Vec<u8>| word.starts_with(b"-") && word.iter().any(|it| b"aA".contains(it));
         if let Some(assignment) = words.last().filter(|_| !words.iter().any(is_array))
             && let Some(equals) = memchr::memchr(b'=', assignment)
         {
@@ -119,7 +135,9 @@ fn take_line(text: &mut &[u8]) -> Vec<Vec<u8>> {
         Double,
         Dollar,
     }
-    let (mut words, mut word, mut quote) = (Vec::new(), Vec::new(), None);
+    let mut words = Vec::new();
+    let mut word = Vec::new();
+    let mut quote = None;
     loop {
         let (byte, rest) = match (quote, *text) {
             (_, []) => break,
@@ -144,9 +162,10 @@ fn take_line(text: &mut &[u8]) -> Vec<Vec<u8>> {
                 quote = None;
                 (None, rest)
             }
-            (Some(Quote::Dollar), [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', rest @ ..]) => {
-                (Some((a & 7) << 6 | (b & 7) << 3 | (c & 7)), rest)
-            }
+            (
+                Some(Quote::Dollar),
+                [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', rest @ ..],
+            ) => (Some((a & 7) << 6 | (b & 7) << 3 | (c & 7)), rest),
             (Some(Quote::Dollar), [b'\\', letter, rest @ ..]) => {
                 let control = b"abtnvfrEe".iter().position(|it| it == letter);
                 (Some(control.map_or(*letter, |at| b"\x07\x08\t\n\x0b\x0c\r\x1b\x1b"[at])), rest)
@@ -169,11 +188,15 @@ mod tests {
     #[test]
     fn every_shells_quoting_is_read() {
         let listing = concat!(
-            "declare -x A=\"two\nlines \\\"\\$x\\\\\"\ndeclare -x UNSET\ndeclare -ax LIST=([0]=\"a\" [1]=\"b\")\n",
+            "declare -x A=\"two\nlines \\\"\\$x\\\\\"\ndeclare -x UNSET\ndeclare -ax \
+             LIST=([0]=\"a\" [1]=\"b\")\n",
             "declare -rx B=$'a\\tb\\303\\251\\'\\E'\nexport C='it'\\''s \\n'\n"
         );
         let expected = [("A", "two\nlines \"$x\\"), ("B", "a\tbé'\x1b"), ("C", "it's \\n")];
-        assert_eq!(exports_in(listing.as_bytes()), expected.map(|(a, b)| (a.into(), b.into())).into());
+        assert_eq!(
+            exports_in(listing.as_bytes()),
+            expected.map(|(a, b)| (a.into(), b.into())).into()
+        );
     }
 
     #[test]
@@ -183,7 +206,10 @@ mod tests {
         for size in 1..stream.len() {
             let mut reports = Reports::default();
             let states = stream.as_bytes().chunks(size).flat_map(|piece| reports.push(piece));
-            assert_eq!(Vec::from_iter(states.map(|state| state.directory)), ["/a", "/b"].map(PathBuf::from));
+            assert_eq!(
+                Vec::from_iter(states.map(|state| state.directory)),
+                ["/a", "/b"].map(PathBuf::from)
+            );
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::change::{Assignment, Change, SERVER_NAME};
 use super::document::Document;
+use super::error::{Objection, SetupError};
 use super::files;
 use crate::config::Config;
 use crate::config::formats::Format;
@@ -30,10 +31,10 @@ impl PartialEq for Agent {
 }
 
 impl TryFrom<String> for Agent {
-    type Error = String;
+    type Error = SetupError;
 
-    fn try_from(name: String) -> Result<Self, String> {
-        hosts::known(&name).map(Self).ok_or_else(|| format!("unknown agent `{name}`"))
+    fn try_from(name: String) -> Result<Self, SetupError> {
+        hosts::known(&name).map(Self).ok_or(SetupError::UnknownAgent(name))
     }
 }
 
@@ -46,14 +47,16 @@ impl From<Agent> for String {
 /// How the agent reaches tailcap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Integration {
+pub enum Route {
     /// As the shell behind the agent's own command tool
     Shell,
     /// As an MCP server, beside the agent's own tools
     Mcp,
 }
 
-impl Integration {
+impl Route {
+    pub const ALL: [Self; 2] = [Self::Shell, Self::Mcp];
+
     /// What tailcap is to the agent.
     pub fn role(self) -> &'static str {
         match self {
@@ -75,13 +78,17 @@ impl Agent {
         KNOWN_HOSTS.iter().map(Self)
     }
 
-    /// A program or a settings path which shows that this user has the agent. The program is never run.
+    /// A program or a settings path which shows that this user has the agent. The program is never
+    /// run.
     pub fn trace(self) -> Option<PathBuf> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let directories = std::env::split_paths(&path).filter(|directory| directory.is_absolute());
-        let mut programs = directories.flat_map(|it| self.0.programs.iter().map(move |name| it.join(name)));
+        let mut programs =
+            directories.flat_map(|it| self.0.programs.iter().map(move |name| it.join(name)));
         let places = self.0.shell.iter().map(|shell| shell.locations).chain([self.0.mcp.locations]);
-        programs.find(|it| is_executable(it)).or_else(|| places.flat_map(traces_of).find(|it| it.exists()))
+        programs
+            .find(|it| is_executable(it))
+            .or_else(|| places.flat_map(traces_of).find(|it| it.exists()))
     }
 
     pub fn name(self) -> &'static str {
@@ -92,11 +99,12 @@ impl Agent {
         self.0.format
     }
 
-    /// Returns the user's settings files, the highest precedence first. The last is created if none exists.
-    pub fn files(self, integration: Integration) -> Option<Vec<PathBuf>> {
+    /// Returns the user's settings files, the highest precedence first. The last is created if none
+    /// exists.
+    pub fn files(self, integration: Route) -> Option<Vec<PathBuf>> {
         let locations = match integration {
-            Integration::Shell => self.0.shell.as_ref()?.locations,
-            Integration::Mcp => self.0.mcp.locations,
+            Route::Shell => self.0.shell.as_ref()?.locations,
+            Route::Mcp => self.0.mcp.locations,
         };
         files_in(locations)
     }
@@ -109,7 +117,8 @@ impl Agent {
     pub fn instruction_file(self) -> Option<PathBuf> {
         let setup = &self.0.instructions;
         let candidates = files_in(setup.locations)?;
-        let is_blank = |file: &Path| matches!(files::read(file), Ok(Some(text)) if text.trim().is_empty());
+        let is_blank =
+            |file: &Path| matches!(files::read(file), Ok(Some(text)) if text.trim().is_empty());
         let is_read = |file: &&PathBuf| file.is_file() && !(setup.skips_empty && is_blank(file));
         candidates.iter().find(is_read).or(candidates.last()).cloned()
     }
@@ -118,26 +127,40 @@ impl Agent {
         self.0.instructions.header
     }
 
-    /// Returns the file of another agent that this one reads while it has no instruction file of its own.
+    /// Returns the file of another agent that this one reads while it has no instruction file of
+    /// its own.
     pub fn borrowed_instruction_file(self) -> Option<PathBuf> {
         let borrowed = self.0.instructions.borrowed.as_ref()?;
-        let is_on = |name: &&str| std::env::var(name).is_ok_and(|text| values::boolean(&text) == Ok(true));
+        let is_on =
+            |name: &&str| std::env::var(name).is_ok_and(|text| values::boolean(&text) == Ok(true));
         files_in(&[borrowed.location])?.pop().filter(|_| !borrowed.disabled_by.iter().any(is_on))
     }
 
-    /// Returns how to make tailcap this agent's shell, or why that cannot be done. `is_routed` means that
-    /// commands go to a sandbox or a socket.
-    pub fn shell_setup(self, is_routed: bool) -> Result<&'static ShellSetup, &'static str> {
-        let setup = self.0.shell.as_ref().ok_or("has no setting for its shell")?;
-        setup.why_only_local.filter(|_| is_routed).map_or(Ok(setup), Err)
+    /// Returns how to make tailcap this agent's shell, or why that cannot be done. `is_routed`
+    /// means that commands go to a sandbox or a socket.
+    pub fn shell_setup(self, is_remote: bool) -> Result<&'static ShellSetup, Objection> {
+        let setup = self.0.shell.as_ref().ok_or(Objection::NoSetting)?;
+        setup
+            .why_only_local
+            .filter(|_| is_remote)
+            .map_or(Ok(setup), |why| Err(Objection::OnlyLocal(why)))
+    }
+
+    /// The table of its MCP servers, and the keys of an entry that hold the program and, if apart,
+    /// its arguments.
+    pub fn mcp_keys(self) -> (&'static str, &'static str, Option<&'static str>) {
+        let setup = &self.0.mcp;
+        let arguments =
+            setup.entry.iter().find(|(_, value)| matches!(value, EntryValue::Arguments));
+        (setup.servers, setup.entry[0].0, arguments.map(|(key, _)| *key))
     }
 
     pub fn shell_change(self, setup: &ShellSetup, shell: &Path) -> Result<Change, Failure> {
         Ok(Change::setting(setup.table, setup.key, self.verbatim(shell, setup.expands)?))
     }
 
-    /// Returns the change that adds tailcap as an MCP server to `document`. `wanted` are the variables that
-    /// the server is asked to send into a sandbox.
+    /// Returns the change that adds tailcap as an MCP server to `document`. `wanted` are the
+    /// variables that the server is asked to send into a sandbox.
     pub fn mcp_change(
         self,
         program: &Path,
@@ -147,7 +170,8 @@ impl Agent {
     ) -> Result<Change, Failure> {
         let setup = &self.0.mcp;
         let words = std::iter::once(program).chain(arguments.iter().map(PathBuf::as_path));
-        let words: Vec<_> = words.map(|word| self.verbatim(word, setup.expands)).collect::<Result<_, _>>()?;
+        let words: Vec<_> =
+            words.map(|word| self.verbatim(word, setup.expands)).collect::<Result<_, _>>()?;
         let value = |value| match value {
             EntryValue::Program => json!(words[0]),
             EntryValue::Arguments => json!(words[1..]),
@@ -159,14 +183,19 @@ impl Agent {
         let assign = |&(key, it): &(&str, _)| Assignment::new(None, key, value(it));
         let mut assignments: Vec<_> = setup.entry.iter().map(assign).collect();
         let present = |keys: &[&str]| document.get(&[&[setup.servers, SERVER_NAME], keys].concat());
-        let is_free = |keys: &[&str], ours: &Value| present(keys).is_none_or(|theirs| theirs == ours);
-        assignments.extend(setup.defaults.iter().map(assign).filter(|it| is_free(&[&it.key], &it.value)));
+        let is_free =
+            |keys: &[&str], ours: &Value| present(keys).is_none_or(|theirs| theirs == ours);
+        assignments
+            .extend(setup.defaults.iter().map(assign).filter(|it| is_free(&[&it.key], &it.value)));
         let wanted = wanted.iter().map(String::as_str);
         match setup.variables {
             Passing::Inherited => {}
             Passing::ByName { key, own } => {
-                let mut list = present(&[key]).and_then(Value::as_array).cloned().unwrap_or_default();
-                for name in OF_A_TERMINAL.concat().into_iter().chain(own.iter().copied()).chain(wanted) {
+                let mut list =
+                    present(&[key]).and_then(Value::as_array).cloned().unwrap_or_default();
+                for name in
+                    OF_A_TERMINAL.concat().into_iter().chain(own.iter().copied()).chain(wanted)
+                {
                     if !list.iter().any(|listed| listed.get("name").unwrap_or(listed) == name) {
                         list.push(name.into());
                     }
@@ -184,14 +213,16 @@ impl Agent {
         Ok(Change::server(setup.servers, assignments))
     }
 
-    /// Returns `word` as text. It is refused if it contains one of the markers that the agent `expands`.
+    /// Returns `word` as text. It is refused if it contains one of the markers that the agent
+    /// `expands`.
     fn verbatim<'a>(self, word: &'a Path, expands: &[&str]) -> Result<&'a str, Failure> {
         let refuse = |why: String| {
-            let word = crate::output::quote(word);
-            Failure::own(format!(
-                "{word} cannot go into the settings of {}: {why}; use another path",
-                self.name()
-            ))
+            let word = crate::text::quote(word);
+            Failure::from(SetupError::Unwritable {
+                word: word.to_string(),
+                agent: self.name().to_string(),
+                why: why.to_string(),
+            })
         };
         let text = word.to_str().ok_or_else(|| refuse("it is not UTF-8".to_owned()))?;
         match expands.iter().find(|mark| text.contains(**mark)) {
@@ -202,9 +233,10 @@ impl Agent {
 
     /// `is_local` means that commands run with the server's own variables.
     pub fn mcp_cautions(self, is_local: bool) -> Vec<&'static str> {
+        let passing = "Commands get your SSH agent and your proxies, which the agent would \
+                       otherwise keep from them.";
         let passing =
-            "Commands get your SSH agent and your proxies, which the agent would otherwise keep from them.";
-        let passing = (is_local && !matches!(self.0.mcp.variables, Passing::Inherited)).then_some(passing);
+            (is_local && !matches!(self.0.mcp.variables, Passing::Inherited)).then_some(passing);
         [Some(self.0.mcp.caution), passing, self.mcp_reminder()].into_iter().flatten().collect()
     }
 

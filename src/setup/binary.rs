@@ -1,17 +1,19 @@
-//! The binary that an agent is pointed at. It is this very program, never a launcher that started it, and it
-//! must still be there when a package runner has cleared its cache.
+//! The binary that an agent is pointed at. It is this very program, never a launcher that started
+//! it, and it must still be there when a package runner has cleared its cache.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::error::no_home;
 use super::files::{self, Staged, is_same_file};
 use super::records::Record;
 use crate::config::directories;
 use crate::failure::Failure;
 use crate::options::paths::{from_variable, home};
-use crate::output::quote;
+use crate::text::quote;
 
-/// Directories in which npx, pnpm, Yarn and fnm keep a package for one run, one shell or one version.
+/// Directories in which npx, pnpm, Yarn and fnm keep a package for one run, one shell or one
+/// version.
 const PASSING_DIRECTORIES: [&str; 5] = ["_npx", "dlx", ".pnpm", "unplugged", "fnm_multishells"];
 
 /// How bunx and `yarn dlx` begin the names of their temporary directories.
@@ -28,8 +30,8 @@ fn place_of_copy() -> Option<PathBuf> {
     Some(directories::data()?.join("tailcap/bin/tailcap"))
 }
 
-/// Whether `directory` is marked as a cache, as uv and pipx mark theirs. Virtual environments and cargo's
-/// `target` bear the mark too, but only their owner removes those.
+/// Whether `directory` is marked as a cache, as uv and pipx mark theirs. Virtual environments and
+/// cargo's `target` bear the mark too, but only their owner removes those.
 fn is_tagged_cache(directory: &Path) -> bool {
     let tag = files::read(&directory.join("CACHEDIR.TAG")).ok().flatten();
     tag.is_some_and(|tag| !tag.contains("cargo")) && !directory.join("pyvenv.cfg").exists()
@@ -61,12 +63,16 @@ impl Binary {
     pub fn find() -> Result<Self, Failure> {
         let real = std::env::current_exe().and_then(|path| path.canonicalize());
         let real = real.map_err(Failure::cannot("find tailcap's own path"))?;
-        let copy = place_of_copy().ok_or_else(super::no_home)?;
+        let copy = place_of_copy().ok_or_else(no_home)?;
         if may_vanish(&real) && !is_same_file(&copy, &real) {
             return Ok(Self { path: copy, original: Some(real) });
         }
-        let lasts = |path: &PathBuf| path.is_absolute() && is_same_file(path, &real) && !may_vanish(path);
-        Ok(Self { path: on_path().into_iter().chain([copy]).find(lasts).unwrap_or(real), original: None })
+        let lasts =
+            |path: &PathBuf| path.is_absolute() && is_same_file(path, &real) && !may_vanish(path);
+        Ok(Self {
+            path: on_path().into_iter().chain([copy]).find(lasts).unwrap_or(real),
+            original: None,
+        })
     }
 
     /// How a command that is run later can call it. A package runner's `PATH` is gone by then.
@@ -77,32 +83,45 @@ impl Binary {
     fn outdated_original(&self) -> Option<&Path> {
         let is_copied = |original: &&Path| {
             crate::sys::program::is_executable(&self.path)
-                && fs::read(original).is_ok_and(|bytes| fs::read(&self.path).is_ok_and(|copy| copy == bytes))
+                && fs::read(original)
+                    .is_ok_and(|bytes| fs::read(&self.path).is_ok_and(|copy| copy == bytes))
         };
         self.original.as_deref().filter(|original| !is_copied(original))
     }
 
     /// Describes what [`Binary::make`] would do. Returns `None` if there is nothing to do.
     pub fn pending(&self) -> Option<String> {
-        let (original, copy) = (quote(self.outdated_original()?), quote(&self.path));
+        let original = quote(self.outdated_original()?);
+        let copy = quote(&self.path);
         Some(format!(
-            "A copy of tailcap at {copy}, since {original} is in a cache and may vanish. To upgrade the \
-             copy, run setup again.\n"
+            "A copy of tailcap at {copy}, since {original} is in a cache and may vanish. To \
+             upgrade the copy, run setup again.\n"
         ))
     }
 
     pub fn make(&self) -> Result<(), Failure> {
         let Some(original) = self.outdated_original() else { return Ok(()) };
-        let bytes = fs::read(original).map_err(Failure::cannot(format!("read {}", quote(original))))?;
+        let bytes =
+            fs::read(original).map_err(Failure::cannot(format!("read {}", quote(original))))?;
         Staged::new(&self.path, bytes, 0o755)?.commit()
     }
 }
 
-/// Removes the copy that `dropped` used, if none of the `remaining` routes does. Returns the report to print.
+/// Removes the copy that `dropped` used, if none of the `remaining` routes does. Returns the report
+/// to print.
 pub fn remove_unused_copy(dropped: &Record, remaining: &[Record]) -> Result<String, Failure> {
     let copy = &dropped.binary;
-    if place_of_copy().as_ref() != Some(copy) || remaining.iter().any(|record| record.binary == *copy) {
+    if place_of_copy().as_ref() != Some(copy)
+        || remaining.iter().any(|record| record.binary == *copy)
+    {
         return Ok(String::new());
     }
     files::remove(copy).map(|()| format!("Removed {}\n", quote(copy)))
+}
+
+/// How the commands that setup suggests call tailcap.
+pub fn own_name() -> String {
+    let lasting = Binary::find().ok().map(|binary| binary.lasting_name());
+    let usable = lasting.filter(|name| name.is_relative() || name.exists());
+    quote(usable.unwrap_or_else(crate::sys::program::own_name))
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::document::Document;
+use crate::config::formats::FormatError;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assignment {
@@ -28,12 +29,18 @@ pub const SERVER_NAME: &str = "tailcap";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     table: Vec<String>,
-    /// The first one is the main one. In an agent's settings it names the program that the agent starts.
+    /// The first one is the main one. In an agent's settings it names the program that the agent
+    /// starts.
     pub assignments: Vec<Assignment>,
-    /// Whether the table is tailcap's own entry among the MCP servers, which is useless without its program.
+    /// Whether the table is tailcap's own entry among the MCP servers, which is useless without its
+    /// program.
     is_own_table: bool,
     /// How many levels of `table` existed before the change.
     levels_found: usize,
+    /// Whether the key is written with its whole path, and under no table's header. A line that is
+    /// added to the file later then belongs to no table of ours.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_dotted: bool,
 }
 
 impl Change {
@@ -51,6 +58,7 @@ impl Change {
             assignments,
             is_own_table,
             levels_found: 0,
+            is_dotted: false,
         }
     }
 
@@ -89,34 +97,86 @@ impl Change {
         value.is_some_and(|value| value.get(0).unwrap_or(value).as_str() == self.main_value())
     }
 
-    /// Records the values that this change is about to replace. Where our `earlier` change set a value, the
-    /// user's original is carried over from it.
+    /// Records the values that this change is about to replace. Where our `earlier` change set a
+    /// value, the user's original is carried over from it.
     pub fn with_replaced_values(mut self, document: &Document, earlier: Option<&Self>) -> Self {
         let table = self.table();
-        let found = (1..=table.len()).take_while(|&levels| document.get(&table[..levels]).is_some()).count();
+        let found = (1..=table.len())
+            .take_while(|&levels| document.get(&table[..levels]).is_some())
+            .count();
         self.levels_found = earlier.map_or(found, |earlier| earlier.levels_found);
         for index in 0..self.assignments.len() {
             let assignment = &self.assignments[index];
             let ours = earlier.iter().flat_map(|earlier| &earlier.assignments);
-            let mut ours =
-                ours.filter(|old| self.path_of(old) == self.path_of(assignment) && self.holds(old, document));
-            self.assignments[index].replaced = ours
-                .next()
-                .map_or_else(|| document.literal_at(&self.path_of(assignment)), |old| old.replaced.clone());
+            let mut ours = ours.filter(|old| {
+                self.path_of(old) == self.path_of(assignment) && self.holds(old, document)
+            });
+            self.assignments[index].replaced = ours.next().map_or_else(
+                || document.literal_at(&self.path_of(assignment)),
+                |old| old.replaced.clone(),
+            );
         }
         self
     }
 
-    pub fn applied_to(&self, document: &Document) -> Result<Document, String> {
+    pub fn applied_to(&self, document: &Document) -> Result<Document, FormatError> {
         let mut changed = document.clone();
-        for assignment in self.assignments.iter().filter(|assignment| !self.holds(assignment, document)) {
-            changed.set(&self.path_of(assignment), &document.format().literal(&assignment.value))?;
+        for assignment in
+            self.assignments.iter().filter(|assignment| !self.holds(assignment, document))
+        {
+            let path = self.path_of(assignment);
+            let literal = document.format().literal(&assignment.value);
+            if !(self.is_dotted && changed.add_dotted(&path, &literal)) {
+                changed.set(&path, &literal)?;
+            }
         }
         Ok(changed)
     }
 
-    pub fn reverted_in(&self, document: &Document) -> Result<Document, String> {
-        let (mut restored, table) = (document.clone(), self.table());
+    /// Whether it made its table, which is still all that the table holds.
+    pub fn is_alone_in_own_table(&self, document: &Document) -> bool {
+        let keys =
+            document.get(&self.table()).and_then(Value::as_object).map_or(0, serde_json::Map::len);
+        self.levels_found < self.table.len() && keys == self.assignments.len()
+    }
+
+    /// A line for each value that it gives to `document`. None quotes what was there.
+    pub fn additions_to(&self, document: &Document) -> String {
+        let mut lines = String::new();
+        for assignment in
+            self.assignments.iter().filter(|assignment| !self.holds(assignment, document))
+        {
+            let path = self.path_of(assignment);
+            let name = path.join(".");
+            let new = &assignment.value;
+            let added = document.get(&path).and_then(Value::as_array).zip(new.as_array());
+            lines += &match (
+                added.and_then(|(old, new)| new.strip_prefix(&old[..])),
+                document.get(&path),
+            ) {
+                (Some(items), _) => format!("+{name} += {}\n", Value::from(items)),
+                (None, Some(_)) => format!("+{name} = {new}, in place of its present value\n"),
+                (None, None) => format!("+{name} = {new}\n"),
+            };
+        }
+        lines
+    }
+
+    /// The line that says that it was taken back.
+    pub fn removal(&self) -> String {
+        let has_replaced = self.assignments.iter().any(|assignment| assignment.replaced.is_some());
+        let is_restored =
+            has_replaced && !(self.is_own_table && self.levels_found < self.table.len());
+        format!(
+            "-{}{}\n",
+            self.name(),
+            if is_restored { ", which has its earlier value again" } else { "" }
+        )
+    }
+
+    pub fn reverted_in(&self, document: &Document) -> Result<Document, FormatError> {
+        let mut restored = document.clone();
+        let table = self.table();
         if self.is_own_table && self.levels_found < table.len() {
             restored.remove(&table)?;
         }
@@ -133,11 +193,12 @@ impl Change {
         for levels in (self.levels_found.min(table.len()) + 1..=table.len()).rev() {
             remove_if_empty(&mut restored, &table[..levels])?;
         }
-        Ok(restored)
+        Ok(super::comments::keep(document, restored))
     }
 }
 
-fn remove_if_empty(document: &mut Document, table: &[&str]) -> Result<(), String> {
-    let is_empty = document.get(table).and_then(Value::as_object).is_some_and(|table| table.is_empty());
+fn remove_if_empty(document: &mut Document, table: &[&str]) -> Result<(), FormatError> {
+    let is_empty =
+        document.get(table).and_then(Value::as_object).is_some_and(|table| table.is_empty());
     if is_empty { document.remove(table) } else { Ok(()) }
 }

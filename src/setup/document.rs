@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
+use super::lines::{line_ending, split_mark};
 use super::{json, toml, yaml};
-use crate::config::formats::Format;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::config::formats::{Format, FormatError};
 
 /// The text of a settings file. It always parses: an edit that would break it is an error.
 #[derive(Clone, Debug)]
@@ -14,15 +13,6 @@ pub struct Document {
     mark: &'static str,
     body: String,
     content: Value,
-}
-
-/// Splits `text` into its byte order mark, which may be empty, and the rest.
-pub fn split_mark(text: &str) -> (&'static str, &str) {
-    text.strip_prefix(BYTE_ORDER_MARK).map_or(("", text), |body| (BYTE_ORDER_MARK, body))
-}
-
-pub fn line_ending(text: &str) -> &'static str {
-    if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
 impl Format {
@@ -36,7 +26,7 @@ impl Format {
 }
 
 impl Document {
-    pub fn parse(format: Format, text: &str) -> Result<Self, String> {
+    pub fn parse(format: Format, text: &str) -> Result<Self, FormatError> {
         let (mark, body) = split_mark(text);
         Ok(Self { format, mark, body: body.to_owned(), content: format.parse(body)? })
     }
@@ -63,7 +53,7 @@ impl Document {
     }
 
     /// Sets a value, and creates any missing tables on its path.
-    pub fn set(&mut self, path: &[&str], literal: &str) -> Result<(), String> {
+    pub fn set(&mut self, path: &[&str], literal: &str) -> Result<(), FormatError> {
         self.replace_body(match self.format {
             Format::Json => json::set(&self.body, path, literal)?,
             Format::Toml => toml::set(&self.body, path, literal)?,
@@ -71,7 +61,28 @@ impl Document {
         })
     }
 
-    pub fn remove(&mut self, path: &[&str]) -> Result<(), String> {
+    /// Adds a new key of TOML as one line at the top level. Returns false if the file's tables do
+    /// not allow that.
+    pub fn add_dotted(&mut self, path: &[&str], literal: &str) -> bool {
+        let newline = line_ending(&self.body);
+        let line = toml::dotted_line(path, literal) + newline;
+        let gap = if self.body.is_empty() || self.body.ends_with('\n') { "" } else { newline };
+        let bodies = [format!("{}{gap}{line}", self.body), format!("{line}{}", self.body)];
+        if self.get(path).is_some() {
+            return false;
+        }
+        for body in &bodies {
+            if let Ok(changed) = Self::parse(self.format, &[self.mark, body].concat())
+                && changed.get(path).is_some()
+            {
+                *self = changed;
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn remove(&mut self, path: &[&str]) -> Result<(), FormatError> {
         self.replace_body(match self.format {
             Format::Json => json::remove(&self.body, path)?,
             Format::Toml => toml::remove(&self.body, path)?,
@@ -79,7 +90,7 @@ impl Document {
         })
     }
 
-    fn replace_body(&mut self, body: String) -> Result<(), String> {
+    fn replace_body(&mut self, body: String) -> Result<(), FormatError> {
         self.content = self.format.parse(&body)?;
         self.body = body;
         Ok(())

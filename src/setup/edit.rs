@@ -1,22 +1,15 @@
-//! One file before and after: the difference that is shown, and the write that makes it.
+//! One file before and after: what is said of the change, and the write that makes it.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use similar::TextDiff;
-
+use super::backups;
 use super::change::Change;
 use super::document::Document;
+use super::error::SetupError;
 use super::files::{self, Staged};
-use crate::config::formats::Format;
+use crate::config::formats::{Format, FormatError};
 use crate::failure::Failure;
-use crate::output::quote;
-
-/// A longer diff is replaced by a summary. For a file that is all on one line, it would show the whole file
-/// twice.
-const LONGEST_DIFF: usize = 4000;
-
-const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
+use crate::text::quote;
 
 pub struct Edit {
     pub path: PathBuf,
@@ -25,12 +18,11 @@ pub struct Edit {
     pub after: Option<String>,
 }
 
-pub fn refusal(path: &Path) -> impl FnOnce(String) -> Failure {
+pub fn refusal(path: &Path) -> impl FnOnce(FormatError) -> Failure {
     move |problem| {
-        let (path, problem) = (quote(path), problem.trim_end().to_owned());
-        Failure::own(format!(
-            "cannot parse {path}, so it is left as it is; correct it and try again: {problem}"
-        ))
+        let path = quote(path);
+        let problem = problem.to_string().trim_end().to_owned();
+        Failure::from(SetupError::Unparsable { path, problem })
     }
 }
 
@@ -57,7 +49,8 @@ impl Edit {
         Document::parse(format, self.text()).map_err(refusal(&self.path))
     }
 
-    /// Takes `change` out of `current`. Returns whether that gives the exact text from before the change.
+    /// Takes `change` out of `current`. Returns whether that gives the exact text from before the
+    /// change.
     pub fn take_back(
         &mut self,
         change: &Change,
@@ -65,15 +58,18 @@ impl Edit {
         made_file: bool,
     ) -> Result<bool, Failure> {
         let restored = change.reverted_in(current).map_err(refusal(&self.path))?;
-        let is_bare = matches!(restored.text().trim(), "" | "{}");
+        let is_bare =
+            matches!(restored.text().trim(), "" | "{}") && !files::has_other_names(&self.path);
         let is_untouched_original = |text: &String| {
             Document::parse(current.format(), text).is_ok_and(|original| {
                 original.get(&[]) == restored.get(&[])
-                    && change.applied_to(&original).is_ok_and(|changed| changed.text() == current.text())
+                    && change
+                        .applied_to(&original)
+                        .is_ok_and(|changed| changed.text() == current.text())
             })
         };
-        let original = if made_file { Some(String::new()) } else { self.backup_text() };
-        let original = original.filter(is_untouched_original);
+        let original = if made_file { Some(String::new()) } else { backups::text_of(&self.path) };
+        let original = original.filter(is_untouched_original).filter(|_| is_bare || !made_file);
         let is_exact = original.is_some();
         self.after = original.or_else(|| Some(restored.text())).filter(|_| !(made_file && is_bare));
         Ok(is_exact)
@@ -83,51 +79,49 @@ impl Edit {
         self.before == self.after
     }
 
-    /// Returns the diff without context lines, which may hold secrets. `summary` replaces a diff that is too
-    /// long.
-    pub fn diff(&self, summary: &str) -> String {
-        if self.is_empty() {
-            return String::new();
+    /// Returns `changes` under the file's name, or nothing if the file stays as it is. No diff is
+    /// shown, since any line of the user's may hold a secret.
+    pub fn shown(&self, changes: &str) -> String {
+        let path = quote(&self.path);
+        match (&self.before, &self.after) {
+            _ if self.is_empty() => String::new(),
+            (None, _) => format!("In the new file {path}:\n{changes}"),
+            (_, None) => format!("Removed {path}, which held nothing else:\n{changes}"),
+            (Some(_), Some(_)) => format!("In {path}:\n{changes}"),
         }
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
-        let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(before, after);
-        let hunks = diff.unified_diff().context_radius(0).to_string().replace("\r\n", "\n");
-        if hunks.len() > LONGEST_DIFF {
-            return format!("In {}, whose lines are too long to show:\n{summary}", quote(&self.path));
-        }
-        let name = |text: &Option<_>| if text.is_some() { quote(&self.path) } else { "/dev/null".to_owned() };
-        let hunks = hunks.replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{FFFD}");
-        format!("--- {}\n+++ {}\n{hunks}", name(&self.before), name(&self.after))
     }
 
-    /// Writes the new text to a temporary file. This does all that is likely to fail, without changing the
-    /// real file.
+    /// Writes the new text to a temporary file. This does all that is likely to fail, without
+    /// changing the real file.
     pub fn stage(&self) -> Result<Option<Staged>, Failure> {
         self.after.as_ref().map(|text| Staged::in_place_of(&self.path, text)).transpose()
     }
 
-    /// Copies the file as it was, and returns the backup's path. Returns `None` if there was no file.
+    /// Copies the file as it was, and returns the backup's path. Returns `None` if there was no
+    /// file.
     pub fn back_up(&self) -> Result<Option<PathBuf>, Failure> {
-        let Some(text) = &self.before else { return Ok(None) };
-        let backup = files::backup_of(&self.path);
-        Staged::new(&backup, text, files::PRIVATE)?.commit().map(|()| Some(backup))
-    }
-
-    fn backup_text(&self) -> Option<String> {
-        files::read(&files::backup_of(&self.path)).ok()?
+        self.before.as_ref().map(|text| backups::save(&self.path, text)).transpose()
     }
 
     /// Removes the backup if the edited file has the same text.
     pub fn remove_needless_backup(&self) -> Result<(), Failure> {
-        let is_needless = self.after.is_some() && self.backup_text() == self.after;
-        if is_needless { files::remove(&files::backup_of(&self.path)) } else { Ok(()) }
+        let is_needless = self.after.is_some() && backups::text_of(&self.path) == self.after;
+        if is_needless { backups::remove(&self.path) } else { Ok(()) }
     }
 
     pub fn commit(&self, staged: Option<Staged>) -> Result<(), Failure> {
         // A running agent may have written to its settings since we read them.
         if files::read(&self.path)? != self.before {
-            return Err(Failure::own(format!("{} changed meanwhile; try again", quote(&self.path))));
+            return Err(SetupError::ChangedMeanwhile { path: quote(&self.path) }.into());
         }
         staged.map_or_else(|| files::remove(&files::resolve_links(&self.path)), Staged::commit)
     }
+}
+
+pub fn backup_note(backup: impl AsRef<Path>) -> String {
+    format!("The file as it was: {}\n", quote(backup.as_ref()))
+}
+
+pub fn changed_since(name: &str, file: &Path) -> String {
+    format!("{name} in {} has been changed or removed since, and is left so.\n", quote(file))
 }

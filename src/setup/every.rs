@@ -1,13 +1,16 @@
 //! Setup for every agent that the user has: listing them, setting them all up, and undoing it all.
 
-use super::agents::{Agent, Integration};
+use super::agents::{Agent, Route};
+use super::binary::own_name;
+use super::error::SetupError;
 use super::install::{Choices, install};
-use super::records::{self, Record};
+use super::records::Record;
+use super::shell::Remark;
 use super::undo::undo;
-use super::{own_name, route};
+use super::{found, route};
 use crate::failure::Failure;
-use crate::options::{Route, Settings};
-use crate::output::quote;
+use crate::options::{Settings, Target};
+use crate::text::quote;
 
 /// One agent's failure does not stop the others, so there can be both a report and failures.
 #[derive(Default)]
@@ -30,77 +33,101 @@ impl Outcome {
 fn none_found() -> String {
     let names: Vec<_> = Agent::all().map(Agent::name).collect();
     format!(
-        "No agent was found, on PATH or by its settings. To set one up anyway: {} setup HOST\nHOST is one of {}.\n",
+        "No agent was found, on PATH or by its settings. To set one up anyway: {} setup HOST\nHOST \
+         is one of {}.\n",
         own_name(),
         names.join(", ")
     )
 }
 
-/// The choices for one agent among many, or why it is passed over. An agent keeps the route that it has, and
-/// only a command that names it takes it out of a sandbox.
+/// The choices for one agent among many, or why it is passed over. An agent keeps the route that it
+/// has, and only a command that names it takes it out of a sandbox.
 fn choices_for(
     agent: Agent,
     mut choices: Choices,
-    route: &Route,
+    target: &Target,
     records: &[Record],
-) -> Result<Choices, String> {
+) -> Result<Choices, Failure> {
     let in_force: Vec<_> =
         records.iter().filter(|it| it.agent == agent && it.program_in_force().is_some()).collect();
-    if let Some(routed) = in_force.iter().find(|it| !it.route_flags.is_empty() && *route == Route::Local) {
-        return Err(format!("it is set up with{}, which this would drop", routed.route_flags));
+    if let Some(remote) =
+        in_force.iter().find(|it| !it.target_flags.is_empty() && *target == Target::Local)
+    {
+        return Err(SetupError::WouldDrop(remote.target_flags.clone()).into());
     }
-    if !in_force.is_empty() && in_force.iter().all(|it| it.way == Integration::Mcp) {
-        choices.integration.get_or_insert(Integration::Mcp);
+    if !in_force.is_empty() && in_force.iter().all(|it| it.way == Route::Mcp) {
+        choices.integration.get_or_insert(Route::Mcp);
     }
-    choices.shell_of(agent, route).map(|_| choices).map_err(|failure| failure.message)
+    choices.shell_of(agent, target).map(|_| choices)
+}
+
+/// What [`install_all`] would do for one agent, and any warning about its shell.
+fn intent_for(
+    agent: Agent,
+    choices: Choices,
+    settings: &Settings,
+    records: &[Record],
+) -> (String, Option<Remark>) {
+    let choices = match choices_for(agent, choices, &settings.target, records) {
+        Ok(choices) => choices,
+        Err(reason) => return (format!("Would be left as it is: {reason}."), None),
+    };
+    let shell = choices.shell_of(agent, &settings.target);
+    let plan = match shell.and_then(|shell| route::Plan::new(agent, shell, settings, records)) {
+        Ok(plan) => plan,
+        Err(failure) => return (format!("Cannot be set up: {failure}"), None),
+    };
+    let verb = if plan.shown().is_empty() { "Already has" } else { "Would get" };
+    let intent =
+        format!("{verb} tailcap as {}, in {}.", plan.record.way.role(), quote(&plan.edit.path));
+    (intent, plan.shell_remark.filter(Remark::is_warning))
 }
 
 /// Says which agents were found, and what [`install_all`] would do for each.
 pub fn list(choices: Choices, settings: &Settings) -> Result<String, Failure> {
-    let records = records::load()?.routes;
-    let intent = |agent| {
-        let choices = choices_for(agent, choices, &settings.route, &records)
-            .map_err(|reason| format!("Would be left as it is: {reason}."))?;
-        let plan = choices.shell_of(agent, &settings.route);
-        let plan = plan.and_then(|shell| route::Plan::new(agent, shell, settings, &records));
-        let plan = plan.map_err(|failure| format!("Cannot be set up: {}", failure.message))?;
-        let verb = if plan.shown().is_empty() { "Already has" } else { "Would get" };
-        let warning = plan.shell_remark.as_ref().filter(|remark| remark.starts_with("Warning"));
-        Ok((
-            format!("{verb} tailcap as {}, in {}.", plan.record.way.role(), quote(&plan.edit.path)),
-            warning.cloned(),
-        ))
-    };
-    let (mut lines, mut missing, mut warning) = (String::new(), Vec::new(), None);
+    let records = found::load()?.routes;
+    let mut lines = String::new();
+    let mut missing = Vec::new();
+    let mut warning = None;
     for agent in Agent::all() {
         let Some(trace) = agent.trace() else {
             missing.push(agent.name());
             continue;
         };
-        let (intent, own_warning) = intent(agent).unwrap_or_else(|objection: String| (objection, None));
+        let (intent, own_warning) = intent_for(agent, choices, settings, &records);
         warning = warning.or(own_warning);
-        lines +=
-            &format!("{}, found at {}\n  {}\n", agent.name(), quote(trace), intent.replace('\n', "\n  "));
+        lines += &format!(
+            "{}, found at {}\n  {}\n",
+            agent.name(),
+            quote(trace),
+            intent.replace('\n', "\n  ")
+        );
     }
     if lines.is_empty() {
         return Ok(none_found());
     }
-    let missing =
-        if missing.is_empty() { String::new() } else { format!("Not found: {}.\n", missing.join(", ")) };
-    let warning = warning.map(|warning| warning + "\n").unwrap_or_default();
-    let (own_name, flags) = (own_name(), choices.as_flags() + &route::route_flags(settings));
+    let missing = if missing.is_empty() {
+        String::new()
+    } else {
+        format!("Not found: {}.\n", missing.join(", "))
+    };
+    let warning = warning.map(|warning| format!("{warning}\n")).unwrap_or_default();
+    let own_name = own_name();
+    let flags = choices.as_flags() + &route::target_flags(settings);
     Ok(format!(
-        "{lines}\n{missing}{warning}Nothing was changed. To see every change, with the preset that each agent \
-         gets: {own_name} setup --all{flags}\nTo make them: {own_name} setup --all{flags} --write\n"
+        "{lines}\n{missing}{warning}Nothing was changed. To see every change, with the preset that \
+         each agent gets: {own_name} setup --all{flags}\nTo make them: {own_name} setup \
+         --all{flags} --write\n"
     ))
 }
 
 pub fn install_all(choices: Choices, settings: &Settings, write: bool) -> Result<Outcome, Failure> {
-    let (records, mut outcome) = (records::load()?.routes, Outcome::default());
+    let records = found::load()?.routes;
+    let mut outcome = Outcome::default();
     // Setting up one agent may make a directory by which another would be found.
     let found: Vec<_> = Agent::all().filter(|agent| agent.trace().is_some()).collect();
     for &agent in &found {
-        let result = match choices_for(agent, choices, &settings.route, &records) {
+        let result = match choices_for(agent, choices, &settings.target, &records) {
             Ok(choices) => install(agent, choices, settings, write),
             Err(reason) => Ok(format!("Left as it is: {reason}.\n")),
         };
@@ -112,17 +139,24 @@ pub fn install_all(choices: Choices, settings: &Settings, write: bool) -> Result
     Ok(outcome)
 }
 
-/// Undoes every agent that setup has a record of, whether or not it is still installed.
-pub fn undo_all(only: Option<Integration>) -> Result<Outcome, Failure> {
-    let (records, mut outcome) = (records::load()?, Outcome::default());
-    let recorded = records.routes.iter().map(|it| it.agent).chain(records.presets.iter().map(|it| it.agent));
-    let recorded: Vec<_> = recorded.chain(records.instructions.iter().map(|it| it.agent)).collect();
+/// Undoes every agent that is set up, whether or not it is still installed.
+pub fn undo_all(only: Option<Route>) -> Result<Outcome, Failure> {
+    let records = found::load_to_undo()?;
+    let mut outcome = Outcome::default();
+    let recorded =
+        records.routes.iter().map(|it| it.agent).chain(records.presets.iter().map(|it| it.agent));
+    let mut recorded: Vec<_> =
+        recorded.chain(records.instructions.iter().map(|it| it.agent)).collect();
+    recorded.extend(Agent::all().filter(|agent| found::check_readable(*agent).is_err()));
     // In reverse, so that a file which they share goes back through the texts that it had.
-    for agent in Vec::from_iter(Agent::all()).into_iter().rev().filter(|agent| recorded.contains(agent)) {
+    for agent in
+        Vec::from_iter(Agent::all()).into_iter().rev().filter(|agent| recorded.contains(agent))
+    {
         outcome.add(agent, undo(agent, only));
     }
     if recorded.is_empty() {
-        "Nothing to undo: setup has no record of any change.\n".clone_into(&mut outcome.report);
+        "Nothing to undo: no agent's settings hold a change of setup's.\n"
+            .clone_into(&mut outcome.report);
     }
     Ok(outcome)
 }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::error::SetupError;
 use crate::failure::Failure;
-use crate::output::quote;
 use crate::sys::small_file;
+use crate::text::quote;
 
 /// Claude Code keeps history among its settings, so that file can be long.
 const LONGEST: u64 = 32 << 20;
@@ -23,7 +24,8 @@ pub const PRIVATE: u32 = 0o600;
 /// Reads a file, or returns `None` if it does not exist.
 pub fn read(path: &Path) -> Result<Option<String>, Failure> {
     let attempt = || {
-        String::from_utf8(small_file::read(path, LONGEST)?).map_err(|_| io::Error::other("it is not UTF-8"))
+        String::from_utf8(small_file::read(path, LONGEST)?)
+            .map_err(|_| io::Error::other("it is not UTF-8"))
     };
     match attempt() {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -31,8 +33,9 @@ pub fn read(path: &Path) -> Result<Option<String>, Failure> {
     }
 }
 
-pub fn backup_of(path: &Path) -> PathBuf {
-    path.with_added_extension("tailcap-backup")
+/// Whether the file has hard links, which replacing or removing it would part from it.
+pub fn has_other_names(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.nlink() > 1)
 }
 
 /// The file that a chain of links leads to, which need not exist yet.
@@ -48,7 +51,7 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
 pub fn check_writable(path: &Path) -> Result<(), Failure> {
     if path.metadata().is_ok_and(|file| file.permissions().readonly()) {
         let path = quote(path);
-        return Err(Failure::own(format!("{path} is read-only; make it writable, or edit it by hand")));
+        return Err(SetupError::ReadOnly { path: path.to_string() }.into());
     }
     Ok(())
 }
@@ -70,6 +73,8 @@ pub fn make_parent(path: &Path) -> io::Result<&Path> {
 pub struct Staged {
     temporary: NamedTempFile,
     target: PathBuf,
+    /// The content is copied into the target, so that its other names have it too.
+    keeps_file: bool,
 }
 
 impl Staged {
@@ -80,17 +85,21 @@ impl Staged {
             temporary.write_all(content.as_ref())?;
             temporary.as_file().set_permissions(Permissions::from_mode(mode))?;
             temporary.as_file().sync_all()?;
-            Ok(Self { temporary, target: target.to_owned() })
+            Ok(Self { temporary, target: target.to_owned(), keeps_file: false })
         };
         attempt().map_err(Failure::cannot(format!("write {}", quote(target))))
     }
 
-    /// Stages a replacement for a user's file. Its mode and owner are kept, and so is any link to it.
+    /// Stages a replacement for a user's file. Its mode and owner are kept, and so is any link to
+    /// it.
     pub fn in_place_of(path: &Path, text: &str) -> Result<Self, Failure> {
         let target = resolve_links(path);
         let Ok(old) = target.metadata() else { return Self::new(&target, text, PRIVATE) };
         check_writable(&target)?;
         let staged = Self::new(&target, text, old.mode() & 0o7777)?;
+        if has_other_names(&target) {
+            return Ok(Self { keeps_file: true, ..staged });
+        }
         fchown(staged.temporary.as_file(), Some(old.uid()), Some(old.gid()))
             .map_err(Failure::cannot(format!("keep the owner of {}", quote(&target))))?;
         Ok(staged)
@@ -98,6 +107,17 @@ impl Staged {
 
     pub fn commit(self) -> Result<(), Failure> {
         let failure = Failure::cannot(format!("replace {}", quote(&self.target)));
-        self.temporary.persist(&self.target).map(drop).map_err(failure)
+        if self.keeps_file {
+            return self.copy_into_target().map_err(failure);
+        }
+        self.temporary.persist(&self.target).map(drop).map_err(|refusal| failure(refusal.error))
+    }
+
+    fn copy_into_target(&self) -> io::Result<()> {
+        // It is not emptied first, so that an agent never finds it empty.
+        let mut target = fs::File::options().write(true).open(&self.target)?;
+        let len = io::copy(&mut self.temporary.reopen()?, &mut target)?;
+        target.set_len(len)?;
+        target.sync_all()
     }
 }

@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 
-use super::agents::{Agent, Integration};
-use super::edit::Edit;
+use super::agents::{Agent, Route};
+use super::binary::{self, own_name};
+use super::edit::{Edit, backup_note};
+use super::error::SetupError;
 use super::launcher::Launcher;
 use super::records::{self, Records};
-use super::{binary, files, instructions, preset, route};
+use super::{files, found, instructions, preset, route, stray_backups};
 use crate::config::hosts::record::ShellSetup;
 use crate::failure::Failure;
-use crate::options::{Preset, Route, Settings};
-use crate::output::quote;
+use crate::options::{Preset, Settings, Target};
+use crate::text::quote;
 
 /// What the command line asked for. `None` leaves the choice to setup.
 #[derive(Clone, Copy)]
 pub struct Choices {
-    pub integration: Option<Integration>,
+    pub integration: Option<Route>,
     pub preset: Option<Preset>,
     pub instructions: bool,
 }
@@ -35,35 +37,43 @@ impl Choices {
     pub(super) fn shell_of(
         self,
         agent: Agent,
-        route: &Route,
+        target: &Target,
     ) -> Result<Option<&'static ShellSetup>, Failure> {
-        match (self.integration, agent.shell_setup(*route != Route::Local)) {
-            (Some(Integration::Shell), Err(objection)) => {
-                Err(Failure::own(format!("{} {objection}; use --via mcp", agent.name())))
+        match (self.integration, agent.shell_setup(*target != Target::Local)) {
+            (Some(Route::Shell), Err(objection)) => {
+                Err(SetupError::NoShellRoute { agent: agent.name(), objection }.into())
             }
-            (Some(Integration::Mcp), _) | (None, Err(_)) => Ok(None),
-            (Some(Integration::Shell) | None, Ok(shell)) => Ok(Some(shell)),
+            (Some(Route::Mcp), _) | (None, Err(_)) => Ok(None),
+            (Some(Route::Shell) | None, Ok(shell)) => Ok(Some(shell)),
         }
     }
 }
 
 /// Plans the changes, and makes them if `write` is set. Returns the report to print.
-pub fn install(agent: Agent, choices: Choices, settings: &Settings, write: bool) -> Result<String, Failure> {
-    let (name, shell) = (agent.name(), choices.shell_of(agent, &settings.route)?);
-    let _lock = write.then(records::lock).transpose()?;
-    let records = records::load()?;
+pub fn install(
+    agent: Agent,
+    choices: Choices,
+    settings: &Settings,
+    write: bool,
+) -> Result<String, Failure> {
+    let name = agent.name();
+    let shell = choices.shell_of(agent, &settings.target)?;
+    let _lock = if write { Some(records::lock()?) } else { None };
+    let records = found::load()?;
+    let moved = if write { stray_backups::gather(&records)? } else { String::new() };
     let route = route::Plan::new(agent, shell, settings, &records.routes)?;
     let preset = preset::Plan::new(agent, choices.preset, &records.presets)?;
     let added_for = choices.instructions.then_some(route.record.way);
-    let instructions = instructions::Plan::new(agent, added_for, &preset.config, &records.instructions)?;
+    let instructions =
+        instructions::Plan::new(agent, added_for, &preset.config, &records.instructions)?;
 
     let role = route.record.way.role();
     let already = format!("{name} already has tailcap as {role}, in {}.", quote(&route.edit.path));
-    let cautions = route.cautions(&settings.route, &records.routes);
+    let cautions = route.cautions(&settings.target, &records.routes);
     let remarks = format!("{}{}{cautions}", preset.remarks, instructions.remarks);
     let shown = route.shown() + &preset.shown() + &instructions.shown();
     if shown.is_empty() {
-        return Ok(format!("{already} Nothing was changed.\n{remarks}"));
+        return Ok(format!("{moved}{already} Nothing was changed.\n{remarks}"));
     }
     let title = if route.shown().is_empty() {
         format!("{already} This changes the rest:")
@@ -72,24 +82,30 @@ pub fn install(agent: Agent, choices: Choices, settings: &Settings, write: bool)
     };
     let outcome = if write {
         let backups = apply(&route, &preset, &instructions, &records)?;
-        let backups: String = backups.iter().map(super::backup_note).collect();
-        format!("{backups}Done. Restart {name}. To take it back: {} setup {name} --undo\n", super::own_name())
+        let backups: String = backups.iter().map(backup_note).collect();
+        format!(
+            "{backups}Done. Restart {name}. To take it back: {} setup {name} --undo\n",
+            own_name()
+        )
     } else {
         "Nothing was changed. Add --write to make this change.\n".to_owned()
     };
-    Ok(format!("{title}\n\n{shown}\n{remarks}{outcome}"))
+    Ok(format!("{moved}{title}\n\n{shown}\n{remarks}{outcome}"))
 }
 
-/// Makes the changes, and returns the backups' paths. No file changes until all are staged, and the agent's
-/// settings change last, once all that they depend on is in place.
+/// Makes the changes, and returns the backups' paths. No file changes until all are staged, and the
+/// agent's settings change last, once all that they depend on is in place.
 fn apply(
     route: &route::Plan,
     preset: &preset::Plan,
     instructions: &instructions::Plan,
     earlier: &Records,
 ) -> Result<Vec<PathBuf>, Failure> {
-    let (replaced, mut routes): (Vec<_>, Vec<_>) =
-        earlier.routes.iter().cloned().partition(|old| old.is_for(&route.record.file, route.record.way));
+    let (replaced, mut routes): (Vec<_>, Vec<_>) = earlier
+        .routes
+        .iter()
+        .cloned()
+        .partition(|old| old.is_for(&route.record.file, route.record.way));
     routes.push(route.record.clone());
     let new_records = records::stage(&Records {
         routes: routes.clone(),
@@ -103,10 +119,13 @@ fn apply(
     ];
     let edits: Vec<(&Edit, bool)> = edits
         .into_iter()
-        .filter_map(|(edit, needs_backup)| Some((edit.filter(|edit| !edit.is_empty())?, needs_backup)))
+        .filter_map(|(edit, needs_backup)| {
+            Some((edit.filter(|edit| !edit.is_empty())?, needs_backup))
+        })
         .collect();
     let staged: Vec<_> = edits.iter().map(|(edit, _)| edit.stage()).collect::<Result<_, _>>()?;
-    let backups = edits.iter().filter(|(_, needs_backup)| *needs_backup).map(|(edit, _)| edit.back_up());
+    let backups =
+        edits.iter().filter(|(_, needs_backup)| *needs_backup).map(|(edit, _)| edit.back_up());
     let backups = backups.filter_map(Result::transpose).collect::<Result<_, _>>()?;
     route.binary.make()?;
     route.launcher.as_ref().map_or(Ok(()), Launcher::make)?;

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::agents::{Agent, Integration};
+use super::agents::{Agent, Route};
 use super::binary::Binary;
 use super::block::{self, Block};
-use super::edit::Edit;
+use super::edit::{Edit, changed_since};
+use super::error::{SetupError, UnpairedMarkers, no_home};
 use super::files;
 use super::records::BlockRecord;
 use crate::config::hosts::Host;
 use crate::config::{Config, describe};
 use crate::failure::Failure;
-use crate::output::quote;
+use crate::text::quote;
 
 pub struct Plan {
     /// `None` if the file is not to be touched.
@@ -24,20 +25,24 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Adds the block for the route `added_for`. Blocks that the agent already has are brought up to date
-    /// even without it, since a change of preset would make them false.
+    /// Adds the block for the route `added_for`. Blocks that the agent already has are brought up
+    /// to date even without it, since a change of preset would make them false.
     pub fn new(
         agent: Agent,
-        added_for: Option<Integration>,
+        added_for: Option<Route>,
         config: &Config,
         records: &[BlockRecord],
     ) -> Result<Self, Failure> {
-        let mut plan =
-            Self { edit: None, needs_backup: false, records: records.to_vec(), remarks: String::new() };
+        let mut plan = Self {
+            edit: None,
+            needs_backup: false,
+            records: records.to_vec(),
+            remarks: String::new(),
+        };
         if added_for.is_none() && !records.iter().any(|old| old.agent == agent) {
             return Ok(plan);
         }
-        let path = agent.instruction_file().ok_or_else(super::no_home)?;
+        let path = agent.instruction_file().ok_or_else(no_home)?;
         match (updated(agent, added_for, config, &path), added_for) {
             (Ok(edit), _) => plan.adopt(edit, agent, added_for),
             (Err(failure), Some(_)) => return Err(failure),
@@ -48,9 +53,11 @@ impl Plan {
         Ok(plan)
     }
 
-    fn adopt(&mut self, edit: Edit, agent: Agent, added_for: Option<Integration>) {
-        let (file, before) = (&edit.path, edit.before.as_deref().unwrap_or_default());
-        let is_in_file = |old: &&BlockRecord| files::is_same_file(&old.file, file) && is_in_force(old);
+    fn adopt(&mut self, edit: Edit, agent: Agent, added_for: Option<Route>) {
+        let file = &edit.path;
+        let before = edit.before.as_deref().unwrap_or_default();
+        let is_in_file =
+            |old: &&BlockRecord| files::is_same_file(&old.file, file) && is_in_force(old);
         let earlier = self.records.iter().find(is_in_file).cloned();
         self.needs_backup = earlier.is_none();
         if let Some(way) = added_for {
@@ -59,33 +66,45 @@ impl Plan {
                 |earlier| (earlier.made_file, earlier.lacked_newline),
             );
             self.records.retain(|old| !(old.agent == agent && old.way == way && old.file == *file));
-            self.records.push(BlockRecord { agent, way, file: file.clone(), made_file, lacked_newline });
+            self.records.push(BlockRecord {
+                agent,
+                way,
+                file: file.clone(),
+                made_file,
+                lacked_newline,
+            });
         }
         self.edit = Some(edit);
     }
 
     pub fn shown(&self) -> String {
-        let summary = "The text between tailcap's markers changes.\n";
-        self.edit.as_ref().map(|edit| edit.diff(summary)).unwrap_or_default()
+        let Some(edit) = &self.edit else { return String::new() };
+        let before = edit.before.as_deref().unwrap_or_default();
+        let new_lines = block::own_lines(edit.text())
+            .filter(|line| !block::own_lines(before).any(|old| old == *line));
+        edit.shown(&new_lines.map(|line| format!("+{line}\n")).collect::<String>())
     }
 }
 
 fn updated(
     agent: Agent,
-    added_for: Option<Integration>,
+    added_for: Option<Route>,
     config: &Config,
     path: &Path,
 ) -> Result<Edit, Failure> {
-    let (mut edit, program) = (Edit::of(path)?, Binary::find()?.lasting_name());
+    let mut edit = Edit::of(path)?;
+    let program = Binary::find()?.lasting_name();
     if edit.before.is_none() && added_for.is_some() {
         check_nothing_is_hidden(agent, path)?;
         edit.after = Some(agent.instruction_header().to_owned());
     }
-    for way in [Integration::Shell, Integration::Mcp] {
+    for way in Route::ALL {
         let block = block_of(agent, way);
         if added_for == Some(way) || block.find(edit.text()).map_err(refusal(path))?.is_some() {
             edit.after = Some(
-                block.put_in(edit.text(), &content(agent, way, config, &program)).map_err(refusal(path))?,
+                block
+                    .put_in(edit.text(), &content(agent, way, config, &program))
+                    .map_err(refusal(path))?,
             );
         }
     }
@@ -102,29 +121,33 @@ fn check_nothing_is_hidden(agent: Agent, new: &Path) -> Result<(), Failure> {
         Err(_) => file.is_file(),
     };
     let Some(borrowed) = agent.borrowed_instruction_file().filter(matters) else { return Ok(()) };
-    let (name, borrowed, new) = (agent.name(), quote(borrowed), quote(new));
-    Err(Failure::own(format!(
-        "{name} reads {borrowed} only while there is no {new}, so setup does not create that file; make it \
-         as a copy, as a link or empty, and try again"
-    )))
+    let name = agent.name();
+    let borrowed = quote(borrowed);
+    let new = quote(new);
+    Err(SetupError::WouldHide {
+        name: name.to_string(),
+        borrowed: borrowed.to_string(),
+        new: new.to_string(),
+    }
+    .into())
 }
 
-fn block_of(agent: Agent, way: Integration) -> Block {
+fn block_of(agent: Agent, way: Route) -> Block {
     Block::labelled(&format!("{} via {}", agent.name(), way.name()))
 }
 
 /// The heading names the agent, because other agents may read the same file.
-fn content(agent: Agent, way: Integration, config: &Config, program: &Path) -> String {
+fn content(agent: Agent, way: Route, config: &Config, program: &Path) -> String {
     let host = agent.profile_in(config).map(Host::in_any_project);
     let text = match way {
-        Integration::Shell => describe::shell_instructions(config, host.as_ref(), &quote(program)),
-        Integration::Mcp => describe::mcp_instructions(config, host.as_ref()),
+        Route::Shell => describe::shell_instructions(config, host.as_ref(), &quote(program)),
+        Route::Mcp => describe::mcp_instructions(config, host.as_ref()),
     };
     format!("## tailcap (only when you run in {})\n\n{text}", agent.name())
 }
 
-fn refusal(path: &Path) -> impl FnOnce(String) -> Failure {
-    move |problem| Failure::own(format!("{} is left as it is: {problem}", quote(path)))
+fn refusal(path: &Path) -> impl FnOnce(UnpairedMarkers) -> Failure {
+    move |problem| Failure::from(SetupError::BadMarkers { path: quote(path), problem })
 }
 
 pub fn is_in_force(record: &BlockRecord) -> bool {
@@ -136,12 +159,15 @@ pub fn is_in_force(record: &BlockRecord) -> bool {
 pub fn revert(record: &BlockRecord) -> Result<String, Failure> {
     let BlockRecord { agent, way, file, made_file, lacked_newline } = record;
     let mut edit = Edit::of(file)?;
-    let rest = block_of(*agent, *way).taken_from(edit.text(), *lacked_newline).map_err(refusal(file))?;
-    let Some(rest) = rest else { return Ok(super::changed_since("tailcap's text", file)) };
-    let is_bare =
-        |rest: &str| rest.trim().is_empty() || rest.trim().lines().eq(agent.instruction_header().lines());
-    edit.after = Some(rest).filter(|rest| !(*made_file && is_bare(rest)));
+    let rest =
+        block_of(*agent, *way).taken_from(edit.text(), *lacked_newline).map_err(refusal(file))?;
+    let Some(rest) = rest else { return Ok(changed_since("tailcap's text", file)) };
+    let is_bare = |rest: &str| {
+        rest.trim().is_empty() || rest.trim().lines().eq(agent.instruction_header().lines())
+    };
+    edit.after =
+        Some(rest).filter(|rest| !(*made_file && is_bare(rest)) || files::has_other_names(file));
     edit.commit(edit.stage()?)?;
     edit.remove_needless_backup()?;
-    Ok(edit.diff("The text between tailcap's markers is removed.\n"))
+    Ok(edit.shown("-the text between tailcap's markers\n"))
 }

@@ -8,8 +8,8 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy};
 use serde_json::Value;
 
-use super::document::line_ending;
-use crate::config::formats::JSON_DIALECT;
+use super::lines::line_ending;
+use crate::config::formats::{FormatError, JSON_DIALECT};
 
 struct Tree<'a> {
     /// `None` for a text of nothing but blanks and comments.
@@ -18,10 +18,10 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    fn parse(text: &'a str) -> Result<Self, String> {
+    fn parse(text: &'a str) -> Result<Self, FormatError> {
         let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
-        let parsed =
-            jsonc_parser::parse_to_ast(text, &collect, &JSON_DIALECT).map_err(|error| error.to_string())?;
+        let parsed = jsonc_parser::parse_to_ast(text, &collect, &JSON_DIALECT)
+            .map_err(FormatError::syntax)?;
         let commas = parsed.tokens.iter().flatten().filter(|token| token.token == Token::Comma);
         Ok(Self { commas: commas.map(|comma| comma.range.start).collect(), root: parsed.value })
     }
@@ -81,7 +81,7 @@ pub fn literal_at(text: &str, path: &[&str]) -> Option<String> {
     Tree::parse(text).ok()?.at(path).map(|node| node.text(text).to_owned())
 }
 
-pub fn set(text: &str, path: &[&str], literal: &str) -> Result<String, String> {
+pub fn set(text: &str, path: &[&str], literal: &str) -> Result<String, FormatError> {
     let tree = Tree::parse(text)?;
     if let Some(node) = tree.at(path) {
         return Ok(spliced(text, &[(node.start()..node.end(), literal)]));
@@ -95,14 +95,15 @@ pub fn set(text: &str, path: &[&str], literal: &str) -> Result<String, String> {
         Some(Node::Object(object)) => {
             Ok(append(text, &tree, object, &format!("{}: {literal}", Value::from(*key))))
         }
-        Some(_) => Err(format!("`{}` is not an object", parents.join("."))),
+        Some(_) => Err(FormatError::NotATable { key: parents.join("."), table: "an object" }),
         None => set(&set(text, parents, "{}")?, path, literal),
     }
 }
 
 /// Adds a last property, laid out like those around it.
 fn append(text: &str, tree: &Tree, object: &Object, property: &str) -> String {
-    let (newline, close) = (line_ending(text), object.end() - 1);
+    let newline = line_ending(text);
+    let close = object.end() - 1;
     // A comment after the last value stays beside that value.
     let end = text[..close].trim_end().len();
     let Some(last) = object.properties.last() else {
@@ -112,8 +113,11 @@ fn append(text: &str, tree: &Tree, object: &Object, property: &str) -> String {
         }
         let step = first.map_or("  ", |first| indent_of_line(text, first.start()));
         let outer = indent_of_line(text, object.start());
-        let closing =
-            if text[end..close].contains('\n') { String::new() } else { format!("{newline}{outer}") };
+        let closing = if text[end..close].contains('\n') {
+            String::new()
+        } else {
+            format!("{newline}{outer}")
+        };
         return spliced(text, &[(end..end, &format!("{newline}{outer}{step}{property}{closing}"))]);
     };
     let after_last = last.end()..last.end();
@@ -127,7 +131,7 @@ fn append(text: &str, tree: &Tree, object: &Object, property: &str) -> String {
     }
 }
 
-pub fn remove(text: &str, path: &[&str]) -> Result<String, String> {
+pub fn remove(text: &str, path: &[&str]) -> Result<String, FormatError> {
     let tree = Tree::parse(text)?;
     let found = path.split_last().and_then(|(key, parents)| {
         let object = tree.at(parents)?.as_object()?;
@@ -136,14 +140,15 @@ pub fn remove(text: &str, path: &[&str]) -> Result<String, String> {
     let Some((object, index)) = found else { return Ok(text.to_owned()) };
     let property = &object.properties[index];
     let own_comma = tree.comma_after(object, index);
-    let (before, after) =
-        (&text[object.start() + 1..property.start()], &text[property.end()..object.end() - 1]);
+    let before = &text[object.start() + 1..property.start()];
+    let after = &text[property.end()..object.end() - 1];
     if before.trim().is_empty() && matches!(after.trim(), "" | ",") {
         return Ok(spliced(text, &[(object.start()..object.end(), "{}")]));
     }
     // The line break before it goes too, unless that would join what follows to a comment.
     let rest_of_line = text[property.end()..].lines().next().unwrap_or_default();
-    let is_alone = starts_its_line(text, property.start()) && matches!(rest_of_line.trim(), "" | ",");
+    let is_alone =
+        starts_its_line(text, property.start()) && matches!(rest_of_line.trim(), "" | ",");
     let mut kept = text[..property.start()].trim_end_matches([' ', '\t']);
     if is_alone {
         kept = kept.strip_suffix("\r\n").or_else(|| kept.strip_suffix('\n')).unwrap_or(kept);

@@ -2,51 +2,34 @@
 //! tailcap's own config file.
 
 mod agents;
+mod backups;
 mod binary;
 mod block;
 mod change;
+mod comments;
 mod document;
 mod edit;
+mod error;
 mod every;
 mod files;
+mod found;
 mod install;
 mod installed;
 mod instructions;
 mod json;
 mod launcher;
+mod lines;
 mod preset;
 mod records;
 mod route;
 mod shell;
+mod stray_backups;
 mod toml;
 mod undo;
 mod yaml;
 
-use std::path::Path;
-
-pub use self::agents::{Agent, Integration};
+pub use self::agents::{Agent, Route};
 pub use self::every::{Outcome, install_all, list, undo_all};
 pub use self::install::{Choices, install};
 pub use self::installed::{Installed, installed};
 pub use self::undo::undo;
-use crate::failure::Failure;
-use crate::output::quote;
-
-/// How the commands that setup suggests call tailcap.
-fn own_name() -> String {
-    let lasting = binary::Binary::find().ok().map(|binary| binary.lasting_name());
-    let usable = lasting.filter(|name| name.is_relative() || name.exists());
-    quote(usable.unwrap_or_else(crate::sys::program::own_name))
-}
-
-fn no_home() -> Failure {
-    Failure::own("cannot find the home directory; set HOME to an absolute path")
-}
-
-fn backup_note(backup: impl AsRef<Path>) -> String {
-    format!("The file as it was: {}\n", quote(backup.as_ref()))
-}
-
-fn changed_since(name: &str, file: &Path) -> String {
-    format!("{name} in {} has been changed or removed since, and is left so.\n", quote(file))
-}

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::agents::{Agent, Integration};
+use super::agents::{Agent, Route};
 use super::change::Change;
 use super::edit::Edit;
+use super::error::{SetupError, no_home};
 use super::files::{self, Staged};
 use crate::config::directories;
 use crate::failure::Failure;
-use crate::output::quote;
 use crate::sys;
+use crate::text::quote;
 
 const VERSION: u32 = 1;
 
@@ -44,7 +45,7 @@ pub struct PresetRecord {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BlockRecord {
     pub agent: Agent,
-    pub way: Integration,
+    pub way: Route,
     pub file: PathBuf,
     /// Whether setup made the file, for this block or for another.
     pub made_file: bool,
@@ -57,7 +58,7 @@ pub struct BlockRecord {
 pub struct Record {
     pub agent: Agent,
     /// This field's name is part of the stored format, so it cannot change.
-    pub way: Integration,
+    pub way: Route,
     pub file: PathBuf,
     pub made_file: bool,
     pub change: Change,
@@ -65,11 +66,12 @@ pub struct Record {
     pub launcher: Option<PathBuf>,
     pub binary: PathBuf,
     /// The flags that named a sandbox or a socket, quoted, with a leading space.
-    pub route_flags: String,
+    #[serde(rename = "route_flags")]
+    pub target_flags: String,
 }
 
 impl Record {
-    pub fn is_for(&self, file: &Path, integration: Integration) -> bool {
+    pub fn is_for(&self, file: &Path, integration: Route) -> bool {
         self.file == file && self.way == integration
     }
 
@@ -87,24 +89,24 @@ struct Stored<T> {
     records: T,
 }
 
-fn path() -> Result<PathBuf, Failure> {
-    Ok(directories::state().ok_or_else(super::no_home)?.join("tailcap/setup.json"))
+pub fn path() -> Result<PathBuf, Failure> {
+    Ok(directories::state().ok_or_else(no_home)?.join("tailcap/setup.json"))
 }
 
-/// Loads the records, the oldest first.
-pub fn load() -> Result<Records, Failure> {
+/// `None` if the file is damaged.
+pub fn stored() -> Result<Option<Records>, Failure> {
     let path = path()?;
-    let Some(text) = files::read(&path)? else { return Ok(Records::default()) };
-    let damaged =
-        |error| Failure::own(format!("{} is damaged ({error}); remove it, and undo by hand", quote(&path)));
-    let Stored { version, records } = serde_json::from_str(&text).map_err(damaged)?;
+    let Some(text) = files::read(&path)? else { return Ok(Some(Records::default())) };
+    let Ok(Stored { version, records }) = serde_json::from_str(&text) else { return Ok(None) };
     if version != VERSION {
-        return Err(Failure::own(format!(
-            "{} has version {version}, and this tailcap knows {VERSION}; use the one that wrote it",
-            quote(&path)
-        )));
+        return Err(SetupError::OtherVersion {
+            path: quote(&path).to_string(),
+            version: version.to_string(),
+            known: VERSION.to_string(),
+        }
+        .into());
     }
-    serde_json::from_value(records).map_err(damaged)
+    Ok(serde_json::from_value(records).ok())
 }
 
 pub fn stage(records: &Records) -> Result<Staged, Failure> {
@@ -117,12 +119,13 @@ pub fn stage(records: &Records) -> Result<Staged, Failure> {
 pub fn lock() -> Result<File, Failure> {
     let path = path()?.with_extension("lock");
     // Without O_NONBLOCK, opening a FIFO would wait for a reader.
-    let open = |_| File::options().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(&path);
+    let open =
+        |_| File::options().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(&path);
     let lock = files::make_parent(&path).and_then(open);
     let lock = lock.map_err(Failure::cannot(format!("create {}", quote(&path))))?;
     // Any other error is from a file system without locks, which is no reason to refuse.
     if matches!(sys::lock_within(&lock, LOCK_TIMEOUT), Err(TryLockError::WouldBlock)) {
-        return Err(Failure::own("another `tailcap setup` is running; try again when it has ended"));
+        return Err(SetupError::Locked.into());
     }
     Ok(lock)
 }

@@ -6,14 +6,17 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 use toml_edit::{DocumentMut, Item, Key, RawString, Table, TableLike};
 
-use super::document::line_ending;
-use crate::config::formats::Format;
+use super::lines::line_ending;
+use crate::config::formats::{Format, FormatError};
 
 pub fn literal(value: &Value) -> String {
     match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", "))
+        }
         Value::Object(table) => {
-            let pair = |(key, value): (&String, _)| format!("{} = {}", Key::new(key), literal(value));
+            let pair =
+                |(key, value): (&String, _)| format!("{} = {}", Key::new(key), literal(value));
             format!("{{ {} }}", table.iter().map(pair).collect::<Vec<_>>().join(", "))
         }
         Value::String(text) => toml_edit::Value::from(text).to_string(),
@@ -21,16 +24,23 @@ pub fn literal(value: &Value) -> String {
     }
 }
 
-/// If the list `new` only adds to the list `old`, returns `old` with those items, in its layout and with its
-/// comments.
+pub fn dotted_line(path: &[&str], literal: &str) -> String {
+    let keys: Vec<_> = path.iter().map(|key| Key::new(*key).to_string()).collect();
+    format!("{} = {literal}", keys.join("."))
+}
+
+/// If the list `new` only adds to the list `old`, returns `old` with those items, in its layout and
+/// with its comments.
 fn lengthened(old: &toml_edit::Value, new: &toml_edit::Value) -> Option<toml_edit::Value> {
-    let (mut list, new) = (old.as_array()?.clone(), new.as_array()?);
-    let is_start =
-        list.len() < new.len() && list.iter().zip(new).all(|(old, new)| old.as_str() == new.as_str());
+    let mut list = old.as_array()?.clone();
+    let new = new.as_array()?;
+    let is_start = list.len() < new.len()
+        && list.iter().zip(new).all(|(old, new)| old.as_str() == new.as_str());
     if !is_start || list.is_empty() {
         return None;
     }
-    let text_of = |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
+    let text_of =
+        |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
     // What follows the last item, such as its comment, stays beside it.
     let last = list.get_mut(list.len() - 1)?.decor_mut();
     let mut gap = text_of(last.suffix());
@@ -40,7 +50,9 @@ fn lengthened(old: &toml_edit::Value, new: &toml_edit::Value) -> Option<toml_edi
     gap = if is_tall { gap.trim_end_matches(' ').to_owned() + "  " } else { " ".to_owned() };
     list.set_trailing(if is_tall { "\n" } else { "" });
     for item in new.iter().skip(list.len()) {
-        list.push_formatted(item.clone().decorated(std::mem::replace(&mut gap, " ".to_owned()), ""));
+        list.push_formatted(
+            item.clone().decorated(std::mem::replace(&mut gap, " ".to_owned()), ""),
+        );
     }
     Some(list.into())
 }
@@ -51,19 +63,26 @@ pub fn literal_at(text: &str, path: &[&str]) -> Option<String> {
     Some(item.clone().into_value().ok()?.decorated("", "").to_string())
 }
 
-pub fn set(text: &str, path: &[&str], literal: &str) -> Result<String, String> {
+pub fn set(text: &str, path: &[&str], literal: &str) -> Result<String, FormatError> {
     let Some((key, parents)) = path.split_last() else { return Ok(text.to_owned()) };
-    let mut value: toml_edit::Value = literal.parse().map_err(|error| format!("{error}"))?;
+    let mut value: toml_edit::Value = literal.parse().map_err(FormatError::syntax)?;
     edit(text, |document| {
         let mut table: &mut dyn TableLike = document.as_table_mut();
         let mut is_inline = false;
         for parent in parents {
             let mut new = Table::new();
             new.set_implicit(true);
-            let new = if is_inline { toml_edit::value(new.into_inline_table()) } else { Item::Table(new) };
+            let new = if is_inline {
+                toml_edit::value(new.into_inline_table())
+            } else {
+                Item::Table(new)
+            };
             let item = table.entry(parent).or_insert(new);
             is_inline = item.is_inline_table();
-            table = item.as_table_like_mut().ok_or_else(|| format!("`{parent}` is not a table"))?;
+            table = item.as_table_like_mut().ok_or_else(|| FormatError::NotATable {
+                key: (*parent).to_owned(),
+                table: "a table",
+            })?;
         }
         match table.get_mut(key).and_then(Item::as_value_mut) {
             Some(old) => {
@@ -77,18 +96,23 @@ pub fn set(text: &str, path: &[&str], literal: &str) -> Result<String, String> {
     })
 }
 
-pub fn remove(text: &str, path: &[&str]) -> Result<String, String> {
+pub fn remove(text: &str, path: &[&str]) -> Result<String, FormatError> {
     let Some((key, parents)) = path.split_last() else { return Ok(text.to_owned()) };
     edit(text, |document| {
         let root: &mut dyn TableLike = document.as_table_mut();
-        let table = parents.iter().try_fold(root, |table, parent| table.get_mut(parent)?.as_table_like_mut());
+        let table = parents
+            .iter()
+            .try_fold(root, |table, parent| table.get_mut(parent)?.as_table_like_mut());
         table.map(|table| table.remove(key));
         Ok(())
     })
 }
 
-fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<(), String>) -> Result<String, String> {
-    let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;
+fn edit(
+    text: &str,
+    change: impl FnOnce(&mut DocumentMut) -> Result<(), FormatError>,
+) -> Result<String, FormatError> {
+    let mut document: DocumentMut = text.parse().map_err(FormatError::syntax)?;
     let before = document.to_string();
     change(&mut document)?;
     let after = document.to_string();
@@ -96,8 +120,8 @@ fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<(), String>)
     Ok(if Format::Toml.parse(&minimal) == Format::Toml.parse(&after) { minimal } else { after })
 }
 
-/// Applies the difference between `before` and `after` to `original`. toml_edit's own rendering would drop
-/// carriage returns, regroup dotted keys, and remove the comments above a removed table.
+/// Applies the difference between `before` and `after` to `original`. toml_edit's own rendering
+/// would drop carriage returns, regroup dotted keys, and remove the comments above a removed table.
 fn carry_over(original: &str, before: &str, after: &str) -> String {
     let newline = line_ending(original);
     let mut places: HashMap<&str, VecDeque<usize>> = HashMap::new();

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::output::{Reply, notes, size};
+use crate::output::Reply;
+use crate::text::{count, size};
 
 /// How many of the latest digests are watched for a call that names their spill file.
 const WATCHED: usize = 64;
@@ -41,8 +42,9 @@ impl Digests {
         let Some(saved) = reply.extent().digest_saved_bytes else { return };
         self.replies = self.replies.saturating_add(1);
         self.bytes_saved = self.bytes_saved.saturating_add(saved);
-        self.watched
-            .extend(reply.extent().spill_path.as_deref().and_then(|path| SpillNames::in_text(path).0.pop()));
+        self.watched.extend(
+            reply.extent().spill_path.as_deref().and_then(|path| SpillNames::in_text(path).0.pop()),
+        );
         self.watched.drain(..self.watched.len().saturating_sub(WATCHED));
     }
 
@@ -56,8 +58,9 @@ impl Digests {
         }
         format!(
             "{} saved {} against the plain tail.\n\
-             After {} of them ({}%), a later call went to the spill file. Only calls through tailcap are seen.\n",
-            notes::count(self.replies, "digest"),
+             After {} of them ({}%), a later call went to the spill file. Only calls through \
+             tailcap are seen.\n",
+            count(self.replies, "digest"),
             size::rounded(self.bytes_saved),
             self.followed_up,
             self.followed_up.saturating_mul(100) / self.replies

@@ -14,10 +14,11 @@ use serde::{Deserialize, Serialize};
 use self::digests::Digests;
 pub use self::digests::SpillNames;
 use crate::config::directories;
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
 use crate::options::Tool;
-use crate::output::{LimitKind, Reply, size};
+use crate::output::{LimitKind, Reply};
 use crate::sys;
+use crate::text::size;
 
 const VERSION: u32 = 1;
 
@@ -71,8 +72,9 @@ fn path() -> Option<PathBuf> {
     Some(directories::state()?.join("tailcap/stats.json"))
 }
 
-/// Counts one reply, unless it only reports on a session, as `screen` does. A failure here is ignored, so
-/// that it cannot fail the call. `named` are the spill files that the call's arguments name.
+/// Counts one reply, unless it only reports on a session, as `screen` does. A failure here is
+/// ignored, so that it cannot fail the call. `named` are the spill files that the call's arguments
+/// name.
 pub fn record(tool: Tool, reply: &Reply, named: &SpillNames) {
     if reply.outcome().state.is_none() {
         return;
@@ -154,9 +156,11 @@ impl Record {
             "shown",
         ];
         let rows = self.tools.iter().map(|(tool, counts)| {
-            let Counts { calls, line_limit, byte_limit, reply_limit, count_limit, binary, .. } = counts;
+            let Counts { calls, line_limit, byte_limit, reply_limit, count_limit, binary, .. } =
+                counts;
             let [a, b, c, d, e, f] =
-                [calls, line_limit, byte_limit, reply_limit, count_limit, binary].map(u64::to_string);
+                [calls, line_limit, byte_limit, reply_limit, count_limit, binary]
+                    .map(u64::to_string);
             row([
                 tool.clone(),
                 a,
@@ -175,18 +179,30 @@ impl Record {
 
 /// The counts so far. With `reset`, they are forgotten first.
 pub fn load(reset: bool) -> Result<Record, Failure> {
-    let path =
-        path().ok_or_else(|| Failure::own("there are no statistics without HOME or XDG_STATE_HOME"))?;
+    let path = path().ok_or(StatsError::NoHome)?;
     if reset && path.exists() {
-        std::fs::remove_file(&path).map_err(Failure::cannot(format_args!("remove {}", path.display())))?;
+        std::fs::remove_file(&path)
+            .map_err(Failure::cannot(format_args!("remove {}", path.display())))?;
     }
     let opened = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(&path);
     match opened.and_then(|file| read_locked(&file)) {
         Ok((record, _)) => Ok(Record { digest: record.digest.without_names(), ..record }),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Record::new()),
         Err(error) => {
-            let (path, reason) = (path.display(), sys::reason(&error));
-            Err(Failure::own(format!("cannot read {path}: {reason}; `tailcap stats --reset` starts afresh")))
+            let path = path.display();
+            let reason = sys::reason(&error);
+            Err(StatsError::Unreadable { path: path.to_string(), reason: reason.to_string() }
+                .into())
         }
     }
 }
+
+#[derive(Debug, thiserror::Error)]
+pub enum StatsError {
+    #[error("there are no statistics without HOME or XDG_STATE_HOME")]
+    NoHome,
+    #[error("cannot read {path}: {reason}; `tailcap stats --reset` starts afresh")]
+    Unreadable { path: String, reason: String },
+}
+
+impl Reason for StatsError {}

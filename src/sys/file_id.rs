@@ -3,10 +3,11 @@
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct FileId {
     device: u64,
     inode: u64,
+    #[serde(skip)]
     pub is_dev_tty: bool,
 }
 

@@ -33,8 +33,8 @@ const NAMES: [(Helper, &str); 6] = [
 ];
 
 impl Helper {
-    /// Builds a command that runs this same binary, even if its file has been replaced, with its standard
-    /// streams on /dev/null.
+    /// Builds a command that runs this same binary, even if its file has been replaced, with its
+    /// standard streams on /dev/null.
     pub fn command(self) -> Command {
         let mut command = Command::new(super::program::own_executable());
         command.arg0("tailcap").args(self.arguments());
@@ -51,8 +51,8 @@ impl Helper {
         NAMES.iter().find(|(_, known)| flag == FLAG && name == *known).map(|(helper, _)| *helper)
     }
 
-    /// Closes inherited descriptors and leaves the caller's session, so that the caller neither waits for
-    /// this process nor kills it along with its process group.
+    /// Closes inherited descriptors and leaves the caller's session, so that the caller neither
+    /// waits for this process nor kills it along with its process group.
     pub fn detach() {
         super::process::close_inherited_descriptors();
         let _ = nix::unistd::setsid();

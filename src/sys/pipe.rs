@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags};
 
-/// Whether `pipe`'s reader closes it without taking any of the last `written` bytes. This waits until the
-/// reader does one or the other, but no longer than `timeout`. Any other kind of file gives false.
+/// Whether `pipe`'s reader closes it without taking any of the last `written` bytes. This waits
+/// until the reader does one or the other, but no longer than `timeout`. Any other kind of file
+/// gives false.
 pub fn is_left_unread(pipe: BorrowedFd, written: usize, timeout: Duration) -> bool {
     if !nix::sys::stat::fstat(pipe).is_ok_and(|stat| stat.st_mode & libc::S_IFMT == libc::S_IFIFO) {
         return false;
     }
-    let (started, mut pause) = (Instant::now(), Duration::from_micros(20));
+    let started = Instant::now();
+    let mut pause = Duration::from_micros(20);
     loop {
         let mut fds = [PollFd::new(pipe, PollFlags::empty())];
         super::wait(&mut fds, Some(Instant::now()));

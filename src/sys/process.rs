@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use nix::errno::Errno;
@@ -16,13 +15,15 @@ pub use super::os::process::{
     adopt_orphans, close_inherited_descriptors, current_umask, end_with_parent, map_large_blocks,
     prefer_for_oom_kill, share_one_heap, use_local_accounts_only,
 };
+use super::spawn::before_exec;
+pub use super::spawn::pid_of;
 use crate::output::Exit;
 
 /// Reaps one child that has ended, if there is one.
 pub fn reap() -> Option<(Pid, Exit)> {
     let mut status = 0;
-    // SAFETY: `status` is valid to write. nix's wrapper is not used, because it loses the status of a child
-    // that a real-time signal ended.
+    // SAFETY: `status` is valid to write. nix's wrapper is not used, because it loses the status of
+    // a child that a real-time signal ended.
     let pid = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) };
     let exit = if libc::WIFSIGNALED(status) {
         Exit::Signal(libc::WTERMSIG(status) as u8)
@@ -36,8 +37,8 @@ pub fn has_children() -> bool {
     has_ended_child(None) != Err(Errno::ECHILD)
 }
 
-/// False if every child has ended, reaped or not. Linux knows that an ended child can no longer stop. Other
-/// systems may count it until it is reaped.
+/// False if every child has ended, reaped or not. Linux knows that an ended child can no longer
+/// stop. Other systems may count it until it is reaped.
 pub(super) fn may_have_living_children() -> bool {
     has_event(None, libc::WSTOPPED) != Err(Errno::ECHILD)
 }
@@ -48,17 +49,15 @@ pub(super) fn has_ended_child(child: Option<Pid>) -> nix::Result<bool> {
 }
 
 fn has_event(child: Option<Pid>, event: libc::c_int) -> nix::Result<bool> {
-    let (kind, id) = child.map_or((libc::P_ALL, 0), |pid| (libc::P_PID, pid.as_raw().cast_unsigned()));
-    // SAFETY: all zeroes is a valid `siginfo_t`, which the call only writes. nix has no wrapper on macOS.
+    let (kind, id) =
+        child.map_or((libc::P_ALL, 0), |pid| (libc::P_PID, pid.as_raw().cast_unsigned()));
+    // SAFETY: all zeroes is a valid `siginfo_t`, which the call only writes. nix has no wrapper on
+    // macOS.
     unsafe {
         let mut info: libc::siginfo_t = std::mem::zeroed();
         Errno::result(libc::waitid(kind, id, &mut info, event | libc::WNOHANG | libc::WNOWAIT))?;
         Ok(info.si_pid() != 0)
     }
-}
-
-pub fn pid_of(child: &std::process::Child) -> Pid {
-    Pid::from_raw(child.id().cast_signed())
 }
 
 /// Makes the child lead a new session whose controlling terminal is its standard input.
@@ -70,13 +69,15 @@ pub fn lead_terminal_session(command: &mut Command) {
         Ok(())
     };
     // SAFETY: the closure makes two system calls and neither allocates nor locks.
-    unsafe { command.pre_exec(lead) };
+    unsafe { before_exec(command, lead) };
 }
 
-/// Restores the default action of signals that `nohup` or a shell's `&` may have made the daemon ignore, so
-/// that Ctrl-C works in the programs that it starts.
+/// Restores the default action of signals that `nohup` or a shell's `&` may have made the daemon
+/// ignore, so that Ctrl-C works in the programs that it starts.
 pub fn restore_default_signals() {
-    for signal in [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGHUP, Signal::SIGTERM, Signal::SIGTSTP] {
+    for signal in
+        [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGHUP, Signal::SIGTERM, Signal::SIGTSTP]
+    {
         // SAFETY: the default action runs none of our code.
         let _ = unsafe { nix::sys::signal::signal(signal, SigHandler::SigDfl) };
     }
@@ -91,7 +92,8 @@ pub fn set_open_file_limit(wanted: impl FnOnce(u64) -> u64) -> io::Result<u64> {
     /// macOS may report no hard limit, and yet refuse more than its `OPEN_MAX`.
     const ALWAYS_ALLOWED: u64 = 10_240;
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    let (wanted, set) = (wanted(soft).min(hard), |limit| setrlimit(Resource::RLIMIT_NOFILE, limit, hard));
+    let wanted = wanted(soft).min(hard);
+    let set = |limit| setrlimit(Resource::RLIMIT_NOFILE, limit, hard);
     set(wanted).or_else(|_| set(wanted.min(ALWAYS_ALLOWED.max(soft))))?;
     Ok(soft)
 }
@@ -109,18 +111,18 @@ pub fn file_size_limit() -> u64 {
 /// Makes the standard library use `execvp`, which hands a script with no `#!` line to the shell.
 pub fn exec_like_a_shell(command: &mut Command) {
     // SAFETY: the closure does nothing.
-    unsafe { command.pre_exec(|| Ok(())) };
+    unsafe { before_exec(command, || Ok(())) };
 }
 
 /// Lets the child inherit `file` under the number that it has here.
 pub fn pass_on(command: &mut Command, file: File) {
     let keep_open = move || Ok(fcntl(&file, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?);
     // SAFETY: the closure makes one system call and neither allocates nor locks.
-    unsafe { command.pre_exec(keep_open) };
+    unsafe { before_exec(command, keep_open) };
 }
 
-/// Whether this process was started as agents start their shells: in a session of its own, with a socket for
-/// its output. A script gives it neither.
+/// Whether this process was started as agents start their shells: in a session of its own, with a
+/// socket for its output. A script gives it neither.
 pub fn is_detached_with_socket() -> bool {
     let is_socket = |stat: FileStat| stat.st_mode & libc::S_IFMT == libc::S_IFSOCK;
     nix::unistd::getsid(None) == Ok(Pid::this()) && fstat(io::stdout()).is_ok_and(is_socket)

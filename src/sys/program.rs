@@ -34,15 +34,25 @@ pub fn own_path() -> Option<&'static Path> {
     PATH.get_or_init(find).as_deref()
 }
 
-/// After an upgrade, the kernel adds a remark to the path, and the path without it has the new version.
+/// After an upgrade, the kernel adds a remark to the path, and the path without it has the new
+/// version.
 fn current_file() -> Option<PathBuf> {
     let path = std::env::current_exe().ok()?;
-    Some(path.to_str().and_then(|text| text.strip_suffix(" (deleted)")).map(PathBuf::from).unwrap_or(path))
+    Some(
+        path.to_str()
+            .and_then(|text| text.strip_suffix(" (deleted)"))
+            .map(PathBuf::from)
+            .unwrap_or(path),
+    )
 }
 
-/// A path by which this process can start tailcap: this very binary, where the system can name that.
+/// A path by which this process can start tailcap: this very binary, where the system can name
+/// that.
 pub fn own_executable() -> &'static Path {
-    running_executable().filter(|running| running.exists()).or_else(own_path).unwrap_or(Path::new("tailcap"))
+    running_executable()
+        .filter(|running| running.exists())
+        .or_else(own_path)
+        .unwrap_or(Path::new("tailcap"))
 }
 
 fn own_id() -> Option<FileId> {
@@ -50,16 +60,16 @@ fn own_id() -> Option<FileId> {
     Some(FileId::of(&metadata))
 }
 
-/// Whether `program` is that shell, going by its file's name, which may be one such as `bash5` or `zsh-5.9`.
-pub fn is_shell(program: &Path, shell: &str) -> bool {
-    program.file_name().is_some_and(|name| name.to_string_lossy().contains(shell))
-}
-
-/// Finds the shell with this name or path. A link to tailcap is skipped, since it would call itself for ever.
+/// Finds the shell with this name or path. A link to tailcap is skipped, and so is the script that
+/// started this process, since either would call itself for ever.
 pub fn find_shell(name: &Path) -> Option<PathBuf> {
     let own = own_id();
-    let is_real =
-        |path: &PathBuf| executable(path).is_some_and(|metadata| Some(FileId::of(&metadata)) != own);
+    let launcher =
+        std::env::args_os().next().map(PathBuf::from).filter(|called| called.is_absolute());
+    let is_real = |path: &PathBuf| {
+        executable(path).is_some_and(|metadata| Some(FileId::of(&metadata)) != own)
+            && Some(path) != launcher.as_ref()
+    };
     if name.components().count() > 1 {
         return Some(name.to_owned()).filter(is_real);
     }
@@ -75,8 +85,10 @@ pub fn own_name() -> PathBuf {
     let name = PathBuf::from("tailcap");
     let directories = path_directories();
     // Usually `PATH` is how we were started, and then there is no need to search it.
-    let is_from_path =
-        started_path().filter(|path| path.ends_with(&name)).and_then(Path::parent).is_some_and(|parent| {
+    let is_from_path = started_path()
+        .filter(|path| path.ends_with(&name))
+        .and_then(Path::parent)
+        .is_some_and(|parent| {
             parent.is_absolute() && directories.iter().any(|directory| directory == parent)
         });
     if is_from_path || directories.iter().any(|directory| is_executable(&directory.join(&name))) {

@@ -1,18 +1,20 @@
-//! Reading a file on the side, such as settings or an ignore file, without blocking and in bounded memory.
+//! Reading a file on the side, such as settings or an ignore file, without blocking and in bounded
+//! memory.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use crate::output::size;
+use crate::text::size;
 
-/// Reads a regular file of at most `longest` bytes, following links. Anything else is an error whose message
-/// completes "cannot read PATH: ".
+/// Reads a regular file of at most `longest` bytes, following links. Anything else is an error
+/// whose message completes "cannot read PATH: ".
 pub fn read(path: &Path, longest: u64) -> io::Result<Vec<u8>> {
     // Check before opening too, because merely opening a FIFO or a device can have side effects.
     check(&fs::metadata(path)?, longest)?;
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+    let file =
+        File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
     read_open(&file, longest)
 }
 
@@ -35,5 +37,8 @@ fn check(metadata: &Metadata, longest: u64) -> io::Result<()> {
 }
 
 fn too_large(longest: u64) -> io::Error {
-    io::Error::new(ErrorKind::FileTooLarge, format!("it is over the limit of {}", size::exact(longest)))
+    io::Error::new(
+        ErrorKind::FileTooLarge,
+        format!("it is over the limit of {}", size::exact(longest)),
+    )
 }

@@ -15,18 +15,21 @@ pub enum Stream {
     Error = 2,
 }
 
-/// Puts a stand-in in the place of each closed stream, so that no file of ours gets its number. Reading the
-/// input or writing the output still fails, and a program that inherits the stream finds it closed. Call it
-/// before opening anything.
+/// Puts a stand-in in the place of each closed stream, so that no file of ours gets its number.
+/// Reading the input or writing the output still fails, and a program that inherits the stream
+/// finds it closed. Call it before opening anything.
 pub fn reserve_closed() {
     let mut fds = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
-    // SAFETY: the array has three entries. One call asks about all of them, since every command pays for this.
-    let is_answered = super::os::POLL_FINDS_CLOSED && unsafe { libc::poll(fds.as_mut_ptr(), 3, 0) } >= 0;
+    // SAFETY: the array has three entries. One call asks about all of them, since every command
+    // pays for this.
+    let is_answered =
+        super::os::POLL_FINDS_CLOSED && unsafe { libc::poll(fds.as_mut_ptr(), 3, 0) } >= 0;
     for (polled, access) in fds.iter().zip([OFlag::O_WRONLY, OFlag::O_RDONLY, OFlag::O_WRONLY]) {
         if (!is_answered || polled.revents & libc::POLLNVAL != 0) && !is_open(polled.fd) {
             CLOSED.fetch_or(1 << polled.fd, Ordering::Relaxed);
             // `open` returns the lowest free number.
-            let _ = open(c"/dev/null", access | OFlag::O_CLOEXEC, Mode::empty()).map(IntoRawFd::into_raw_fd);
+            let _ = open(c"/dev/null", access | OFlag::O_CLOEXEC, Mode::empty())
+                .map(IntoRawFd::into_raw_fd);
         }
     }
 }

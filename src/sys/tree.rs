@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::Command;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,9 @@ use super::orphans::{LOOK_EVERY, Orphans};
 use super::os::processes::{ProcessTable, pids, read_if_alive};
 pub use super::os::processes::{arguments, can_list_processes, environment};
 use super::probe::{led_by, own_children};
-use super::process::{adopt_orphans, has_children, pid_of};
+use super::process::{adopt_orphans, has_children};
+pub use super::process_info::{Process, ProcessState};
+use super::spawn::spawn;
 use super::{FileId, IS_PORTABLE};
 
 /// The time between TERM and KILL, for traps and flushes.
@@ -24,37 +26,20 @@ const GRACE: Duration = Duration::from_secs(2);
 /// How long KILL is repeated. Only another user's process, or one stuck in the kernel, outlasts it.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// How often a tree that is being ended is checked. It must be polled, since only direct children send CHLD.
+/// How often a tree that is being ended is checked. It must be polled, since only direct children
+/// send CHLD.
 pub const RECHECK: Duration = Duration::from_millis(20);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ProcessState {
-    /// On a processor, or waiting for a disk.
-    Running,
-    Sleeping,
-    Stopped,
-    Other,
-}
-
-#[derive(Clone, Debug)]
-pub struct Process {
-    pub pid: Pid,
-    pub name: String,
-    pub state: ProcessState,
-    pub parent: Pid,
-    pub group: Pid,
-    pub session: Pid,
-    /// When it started, in the system's own unit, or 0 if that is not known.
-    pub started: u64,
-}
 
 /// The name of this process's parent.
 pub fn parent_name() -> Option<String> {
-    can_list_processes().then(|| read_if_alive(Pid::parent()))?.map(|parent| parent.name)
+    if !can_list_processes() {
+        return None;
+    }
+    read_if_alive(Pid::parent()).map(|parent| parent.name)
 }
 
-/// The processes among which to look for what a killed child of ours has left behind. They are our descendants
-/// where we adopt orphans, and otherwise all processes.
+/// The processes among which to look for what a killed child of ours has left behind. They are our
+/// descendants where we adopt orphans, and otherwise all processes.
 pub fn possible_orphans() -> Vec<Process> {
     if IS_PORTABLE && can_list_processes() {
         return pids().into_iter().filter_map(read_if_alive).collect();
@@ -67,9 +52,13 @@ pub fn descendants(root: Pid, spared: &[Pid]) -> Vec<Process> {
     if !can_list_processes() {
         return Vec::new();
     }
-    let (mut table, mut found, mut unvisited) = (ProcessTable::open(), Vec::new(), vec![root]);
+    let mut table = ProcessTable::open();
+    let mut found = Vec::new();
+    let mut unvisited = vec![root];
     while let Some(parent) = unvisited.pop() {
-        for child in table.take_children(parent).into_iter().filter(|child| !spared.contains(&child.pid)) {
+        for child in
+            table.take_children(parent).into_iter().filter(|child| !spared.contains(&child.pid))
+        {
             unvisited.push(child.pid);
             found.push(child);
         }
@@ -77,11 +66,13 @@ pub fn descendants(root: Pid, spared: &[Pid]) -> Vec<Process> {
     found
 }
 
-/// The processes that this one starts from now on, even if they change their group, session or parent.
+/// The processes that this one starts from now on, even if they change their group, session or
+/// parent.
 ///
-/// Where processes cannot be listed, only our own children are seen. The rest become our children as their
-/// parents end, so a termination still reaches them all, one generation after another. Where orphans do not come
-/// to us, they are recognised by the signs in `orphans`, and one that shows none is lost.
+/// Where processes cannot be listed, only our own children are seen. The rest become our children
+/// as their parents end, so a termination still reaches them all, one generation after another.
+/// Where orphans do not come to us, they are recognised by the signs in `orphans`, and one that
+/// shows none is lost.
 pub struct Tree {
     /// Children that we inherited through `exec`. They are not the command's.
     spared: Vec<Pid>,
@@ -91,27 +82,30 @@ pub struct Tree {
 
 impl Tree {
     pub fn begin() -> Self {
-        let orphans = (!adopt_orphans()).then(|| RefCell::new(Orphans::from_now_on()));
+        let orphans =
+            if !adopt_orphans() { Some(RefCell::new(Orphans::from_now_on())) } else { None };
         let inherited = if has_children() { visible_descendants(&[]) } else { Vec::new() };
         Self { spared: inherited.iter().map(|process| process.pid).collect(), orphans }
     }
 
-    /// Starts a command so that its orphans can be found where we cannot adopt them. `output` is a file that
-    /// only it and its descendants write to. It counts as a sign of them until the caller drops it.
-    pub fn spawn(&self, command: &mut Command, output: Option<&Rc<FileId>>) -> io::Result<Child> {
+    /// Starts a command so that its orphans can be found where we cannot adopt them. `output` is a
+    /// file that only it and its descendants write to. It counts as a sign of them until the caller
+    /// drops it.
+    pub fn spawn(&self, command: &mut Command, output: Option<&Rc<FileId>>) -> io::Result<Pid> {
         let Some(mut orphans) = self.orphans.as_ref().map(RefCell::borrow_mut) else {
-            return command.spawn();
+            return spawn(command);
         };
-        let child = command.env(&orphans.mark, "1").spawn()?;
+        let child = spawn(command.env(&orphans.mark, "1"))?;
         orphans.output = output.map(Rc::downgrade).unwrap_or_default();
-        orphans.add_command(pid_of(&child));
+        orphans.add_command(child);
         Ok(child)
     }
 
-    /// Gives a command that must be ended on time a process group of its own, if nothing else would lead to
-    /// its descendants. That is a last resort: it takes the command out of the group that an agent kills.
+    /// Gives a command that must be ended on time a process group of its own, if nothing else would
+    /// lead to its descendants. That is a last resort: it takes the command out of the group that
+    /// an agent kills.
     pub fn group_if_blind(&self, command: &mut Command) {
-        if !self.is_complete() && !can_list_processes() && !super::pty::is_in_foreground() {
+        if !self.is_complete() && !can_list_processes() && !super::terminal::is_in_foreground() {
             command.process_group(0);
         }
     }
@@ -121,8 +115,8 @@ impl Tree {
         self.orphans.is_none()
     }
 
-    /// Where orphans do not come to us, this looks at the members so as to know them later, and returns when to
-    /// call it again. Their ends send us no signal there, either.
+    /// Where orphans do not come to us, this looks at the members so as to know them later, and
+    /// returns when to call it again. Their ends send us no signal there, either.
     pub fn follow(&self) -> Option<Instant> {
         self.orphans.as_ref()?;
         if can_list_processes() {
@@ -146,8 +140,8 @@ impl Tree {
         }
     }
 
-    /// Sends `signals` to every member. Poll [`Termination::survivors`] on the result until it returns a
-    /// count.
+    /// Sends `signals` to every member. Poll [`Termination::survivors`] on the result until it
+    /// returns a count.
     pub fn end(&self, signals: &[Signal]) -> Termination {
         let termination = Termination::new(signals, GRACE);
         termination.ask(self.members());
@@ -196,23 +190,26 @@ impl Termination {
     }
 
     fn ask(&self, processes: impl IntoIterator<Item = Process>) {
-        for process in processes.into_iter().filter(|process| self.asked.borrow_mut().insert(process.pid)) {
+        for process in
+            processes.into_iter().filter(|process| self.asked.borrow_mut().insert(process.pid))
+        {
             for signal in &self.signals {
                 let _ = kill(process.pid, *signal);
             }
         }
     }
 
-    /// Kills the processes that have outlasted the grace period. Returns `None` while the termination is in
-    /// progress, and then the number of processes that are still alive.
+    /// Kills the processes that have outlasted the grace period. Returns `None` while the
+    /// termination is in progress, and then the number of processes that are still alive.
     pub fn survivors(&self, tree: &Tree) -> Option<usize> {
         let mut members = tree.members();
         if members.is_empty() {
-            // The kernel has the last word. A walk can miss an orphan at the moment that it is reparented,
-            // and a list can leave out the processes of other users.
+            // The kernel has the last word. A walk can miss an orphan at the moment that it is
+            // reparented, and a list can leave out the processes of other users.
             members = children_except(&tree.spared);
         }
-        let (now, count) = (Instant::now(), members.len());
+        let now = Instant::now();
+        let count = members.len();
         if now >= self.kill_from {
             for process in &members {
                 let _ = kill(process.pid, Signal::SIGKILL);

@@ -2,7 +2,6 @@
 
 use std::mem;
 
-use super::alternate::AlternateScreen;
 use super::parser::{Csi, Token};
 use super::plain::{BATCH, PlainText};
 use super::sequences::{self, Payload};
@@ -16,7 +15,8 @@ pub struct Cleaner {
     /// The text printed while `is_plain` is set. It belongs at the window's cursor.
     plain: PlainText,
     is_plain: bool,
-    /// The number of carriage returns not acted on yet, because they may turn out to be part of a newline.
+    /// The number of carriage returns not acted on yet, because they may turn out to be part of a
+    /// newline.
     pending_returns: usize,
     alternate: Option<Box<AlternateScreen>>,
     uses_line_drawing: bool,
@@ -47,8 +47,8 @@ impl Cleaner {
             _ if self.alternate.is_some() => self.accept_on_alternate_screen(token, out),
             Token::Text(text) => self.text(text, out),
             Token::CarriageReturn => self.pending_returns = self.pending_returns.saturating_add(1),
-            // grep follows each colour code with "erase to end of line", which erases nothing after plain
-            // text.
+            // grep follows each colour code with "erase to end of line", which erases nothing after
+            // plain text.
             Token::Csi(Csi { action: b'K', parameters: b"" | b"0" })
                 if self.is_plain && self.pending_returns == 0 => {}
             Token::Csi(csi) => self.csi(csi, out),
@@ -63,8 +63,8 @@ impl Cleaner {
         }
     }
 
-    /// Takes plain or coloured lines from the start of `bytes` without the parser, provided that the fast
-    /// path is active. Returns how many bytes it used.
+    /// Takes plain or coloured lines from the start of `bytes` without the parser, provided that
+    /// the fast path is active. Returns how many bytes it used.
     pub fn accept_lines(&mut self, bytes: &[u8], out: &mut dyn FnMut(&[u8])) -> usize {
         if self.alternate.is_some() || !self.only_appends() {
             return 0;
@@ -83,6 +83,11 @@ impl Cleaner {
         self.note_alternate_text();
         self.window.frames.end_doubts();
         self.losses.is_certain() || self.window.frames.has_lost()
+    }
+
+    pub fn possible_losses(&self) -> Losses {
+        self.losses
+            .and(Losses { bare_counter: self.window.frames.has_doubts(), ..Losses::default() })
     }
 
     /// The text that has not been emitted yet and could still be lost.
@@ -154,8 +159,8 @@ impl Cleaner {
         }
     }
 
-    /// Emits the main screen and then the alternate screen's last frame. A program that dies does not switch
-    /// back, so anything printed after its death is on the alternate screen too.
+    /// Emits the main screen and then the alternate screen's last frame. A program that dies does
+    /// not switch back, so anything printed after its death is on the alternate screen too.
     fn finish_both_screens(&mut self, alternate: AlternateScreen, out: &mut dyn FnMut(&[u8])) {
         let (frame, is_partial) = alternate.into_last_frame();
         self.losses.full_screen |= is_partial;
@@ -229,7 +234,8 @@ impl Cleaner {
         let Some(character) = glyph::line_drawing(text[0]) else {
             return self.synced_window(out).print_some(&text[..glyph::Glyph::first(text).len]);
         };
-        // The letters that stand for the parts of a box are decoration. Any other was probably meant as text.
+        // The letters that stand for the parts of a box are decoration. Any other was probably
+        // meant as text.
         self.losses.sequences |= !b"jklmnqtuvwx".contains(&text[0]);
         self.synced_window(out).print_some(character.encode_utf8(&mut [0; 4]).as_bytes());
         1
@@ -251,7 +257,8 @@ impl Cleaner {
         &mut self.window
     }
 
-    /// Leaves the fast path, and draws the plain text that is still on the screen into the window's rows.
+    /// Leaves the fast path, and draws the plain text that is still on the screen into the window's
+    /// rows.
     #[inline(never)]
     fn leave_plain(&mut self, out: &mut dyn FnMut(&[u8])) {
         self.is_plain = false;
@@ -376,7 +383,8 @@ impl Cleaner {
     }
 
     fn enter_alternate_screen(&mut self) {
-        let (size, newline) = (self.size(), self.newline);
+        let size = self.size();
+        let newline = self.newline;
         self.alternate.get_or_insert_with(|| Box::new(AlternateScreen::new(size, newline)));
     }
 
@@ -401,8 +409,8 @@ impl Cleaner {
     }
 }
 
-/// Wraps `out` for plain text that has scrolled off. The window's rows are older than that text, so they are
-/// emitted first.
+/// Wraps `out` for plain text that has scrolled off. The window's rows are older than that text, so
+/// they are emitted first.
 fn after_window(window: &mut Window, out: &mut dyn FnMut(&[u8])) -> impl FnMut(&[u8]) {
     |text| {
         window.evict_all(text);
@@ -428,4 +436,51 @@ fn line_len(text: &[u8]) -> usize {
         memchr::memchr(b'\n', text)
     };
     newline.unwrap_or(text.len())
+}
+
+/// A screen with no history. If the program never switches back from it, its last frame becomes
+/// output.
+#[derive(Clone)]
+struct AlternateScreen {
+    cleaner: Cleaner,
+    /// Whether text has been drawn since the owner last reset this flag.
+    has_drawn: bool,
+    has_dropped: bool,
+}
+
+impl AlternateScreen {
+    fn new(size: Size, newline: Newline) -> Self {
+        Self { cleaner: Cleaner::new(size, newline), has_drawn: false, has_dropped: false }
+    }
+
+    /// Handles one token. The caller deals with the tokens that switch screens.
+    #[inline(never)]
+    fn accept(&mut self, token: Token<'_>) {
+        self.has_drawn |= matches!(token, Token::Text(text) if is_visible(text));
+        self.cleaner.accept(token, &mut discarding_sink(&mut self.has_dropped));
+    }
+
+    fn resize(&mut self, size: Size) {
+        self.cleaner.resize(size, &mut discarding_sink(&mut self.has_dropped));
+    }
+
+    /// Returns the text now on the screen, and whether anything else that was drawn on it has been
+    /// lost.
+    fn into_last_frame(mut self) -> (Vec<u8>, bool) {
+        self.cleaner.emit_scrolled_off(&mut discarding_sink(&mut self.has_dropped));
+        let mut frame = Vec::new();
+        self.cleaner.finish(&mut |text| frame.extend_from_slice(text));
+        // A program may start drawing on any row, so blank rows at the top are dropped.
+        let blank_rows = frame.iter().take_while(|&&byte| byte == b'\n').count();
+        let losses = self.cleaner.take_losses();
+        (frame.split_off(blank_rows), self.has_dropped || losses.is_certain())
+    }
+}
+
+fn discarding_sink(has_dropped: &mut bool) -> impl FnMut(&[u8]) {
+    |text| *has_dropped = *has_dropped || is_visible(text)
+}
+
+fn is_visible(text: &[u8]) -> bool {
+    text.iter().any(|&byte| byte > b' ')
 }

@@ -1,7 +1,7 @@
 //! Decides whether a line that left the screen unseen was only a frame of a progress display.
 //!
-//! The window reports every line before it changes or removes any of its text. A line counts as lost unless it
-//! shows a sign of progress, or a later line takes its place.
+//! The window reports every line before it changes or removes any of its text. A line counts as
+//! lost unless it shows a sign of progress, or a later line takes its place.
 
 use super::progress::{self, Counter, Signs};
 
@@ -23,13 +23,16 @@ pub enum Fate {
     PushedOut,
 }
 
-/// A line with no sign of progress. Only a successor can show that it was a frame.
+/// A line that only a successor can show to have been a frame.
 #[derive(Clone)]
 struct Waiting {
     text: Vec<u8>,
     was_open: bool,
     /// Whether a mere CR came after it, which may also be the line end of a file.
     is_bare: bool,
+    /// Whether it has a sign of progress, and waits only because no other frame has shared its
+    /// line.
+    is_lone_frame: bool,
     dropped_at: u64,
     line_feeds_left: usize,
 }
@@ -39,7 +42,8 @@ pub struct Frames {
     waiting: Vec<Waiting>,
     /// Counts the lines that have begun to wait. It tells which text was written after one of them.
     clock: u64,
-    /// Whether the program has used more than CR on the current line, so that it surely means to redraw.
+    /// Whether the program has used more than CR on the current line, so that it surely means to
+    /// redraw.
     pub is_redrawing: bool,
     /// Whether the cursor has moved up since the last newline.
     pub has_moved_up: bool,
@@ -47,8 +51,11 @@ pub struct Frames {
     rewinds: u8,
     /// Whether a whole line was taken for a frame, which holds only if there are enough rewinds.
     needs_rewinds: bool,
-    /// Whether the current line has shown a bare counter. One that never gets a newline is taken for data.
+    /// Whether the current line has shown a bare counter. One that never gets a newline is taken
+    /// for data.
     needs_newline: bool,
+    /// Whether a mere CR has made way for another frame on the current line.
+    has_bare_frame: bool,
     has_doubts: bool,
     has_lost: bool,
 }
@@ -63,12 +70,17 @@ impl Frames {
         self.has_lost
     }
 
+    /// Whether a mere CR has overwritten text that would be data if it came from a file.
+    pub fn has_doubts(&self) -> bool {
+        self.has_doubts
+    }
+
     pub fn is_waiting(&self) -> bool {
         !self.waiting.is_empty()
     }
 
     pub fn waits_only_for(&self, counter: &Counter) -> bool {
-        matches!(&self.waiting[..], [only] if only.was_open && counter.matches(&only.text))
+        matches!(&self.waiting[..], [only] if only.was_open && !only.is_lone_frame && counter.matches(&only.text))
     }
 
     /// Whether more rewinds would change nothing.
@@ -76,18 +88,43 @@ impl Frames {
         self.rewinds == REWINDS_OF_A_DISPLAY
     }
 
+    /// Whether text that a CR overwrites now could be a row of data, whatever sign of progress it
+    /// has.
+    pub fn may_see_rows(&self) -> bool {
+        !self.is_redrawing && !self.has_seen_display()
+    }
+
+    /// Whether the next frame would be the first on its line, which must be judged and not skipped.
+    pub fn awaits_first_frame(&self) -> bool {
+        self.may_see_rows() && !(self.has_bare_frame && self.has_doubts)
+    }
+
     pub fn lose(&mut self) {
         self.has_lost = true;
         self.waiting = Vec::new();
     }
 
-    /// Takes a line that is about to be changed or removed. Its successor must come within `height` newlines.
+    /// Takes a line that is about to be changed or removed. Its successor must come within `height`
+    /// newlines.
     pub fn drop_line(&mut self, text: &[u8], signs: Signs, fate: Fate, height: usize) {
         let is_bare = fate == Fate::ChangedWhileOpen && !self.is_redrawing;
-        if is_bare && signs.fields && signs.content {
+        let may_be_row = is_bare && self.may_see_rows();
+        if signs.content
+            && ((is_bare && signs.fields) || (may_be_row && progress::has_fields(text)))
+        {
             return self.lose();
         }
-        if signs.progress || !signs.content {
+        let mut is_lone_frame = false;
+        if may_be_row && signs.progress {
+            // A column of a CRLF file, such as `35%`, is overwritten once. A display goes on.
+            is_lone_frame = !self.has_bare_frame
+                && text.iter().any(u8::is_ascii_digit)
+                && !progress::has_bar(text);
+            self.forget_lone_frame();
+            self.has_bare_frame = true;
+            self.has_doubts = true;
+        }
+        if (signs.progress || !signs.content) && !is_lone_frame {
             return;
         }
         if fate == Fate::PushedOut {
@@ -98,21 +135,33 @@ impl Frames {
             return self.lose();
         }
         self.clock += 1;
-        let (dropped_at, line_feeds_left) = (self.clock, 2 * height);
+        let dropped_at = self.clock;
+        let line_feeds_left = 2 * height;
         self.waiting.push(Waiting {
             text: text.to_vec(),
             was_open: fate == Fate::ChangedWhileOpen,
             is_bare,
+            is_lone_frame,
             dropped_at,
             line_feeds_left,
         });
     }
 
-    /// Takes a line as the possible successor of a waiting one, and returns whether it is one. The times on the
-    /// clock say when its first row was last printed on, and when any of its rows was.
+    fn forget_lone_frame(&mut self) {
+        self.waiting.retain(|it| !it.is_lone_frame);
+    }
+
+    /// Takes a line as the possible successor of a waiting one, and returns whether it is one. The
+    /// times on the clock say when its first row was last printed on, and when any of its rows was.
     pub fn offer(&mut self, text: &[u8], started_at: u64, written_at: u64) -> bool {
-        let is_older = |it: &Waiting| it.dropped_at <= written_at;
-        let (count, mut is_doubtful) = (self.waiting.len(), false);
+        // The column after an overwritten one starts with what separates the two.
+        let is_column = text.first().is_some_and(u8::is_ascii) && !text[0].is_ascii_alphanumeric();
+        self.waiting.retain(|it| {
+            !it.is_lone_frame || (is_column && !progress::have_same_label(&it.text, text))
+        });
+        let is_older = |it: &Waiting| it.dropped_at <= written_at && !it.is_lone_frame;
+        let count = self.waiting.len();
+        let mut is_doubtful = false;
         self.waiting.retain(|it| {
             let is_repeated = is_older(it) && progress::is_repeated_in(&it.text, text, it.was_open);
             is_doubtful |= is_repeated && it.is_bare;
@@ -138,11 +187,19 @@ impl Frames {
     }
 
     pub fn line_feed(&mut self) {
-        (self.is_redrawing, self.needs_newline) = (false, false);
+        if !self.is_redrawing && self.waiting.iter().any(|it| it.is_lone_frame) {
+            self.lose();
+        }
+        self.forget_lone_frame();
+        self.is_redrawing = false;
+        self.needs_newline = false;
+        self.has_bare_frame = false;
         if std::mem::take(&mut self.has_moved_up) {
             self.rewinds = REWINDS_OF_A_DISPLAY.min(self.rewinds + 1);
         }
-        self.waiting.iter_mut().for_each(|it| it.line_feeds_left -= 1);
+        for it in self.waiting.iter_mut() {
+            it.line_feeds_left -= 1;
+        }
         if self.waiting.first().is_some_and(|oldest| oldest.line_feeds_left == 0) {
             self.lose();
         }
@@ -158,6 +215,8 @@ impl Frames {
 
     /// Counts as lost what still has no successor.
     pub fn stop_waiting(&mut self) {
+        // Its line is still open, so the display may go on.
+        self.forget_lone_frame();
         if self.is_waiting() {
             self.lose();
         }

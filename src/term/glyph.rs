@@ -25,9 +25,9 @@ impl Glyph {
         }
     }
 
-    /// Counts the copies of this glyph at the start of `text`. The result is from 1 to `limit`, and may be
-    /// less than the true count. Only three-byte glyphs are counted: progress bars are long runs of those,
-    /// and other runs are not worth looking for.
+    /// Counts the copies of this glyph at the start of `text`. The result is from 1 to `limit`, and
+    /// may be less than the true count. Only three-byte glyphs are counted: progress bars are long
+    /// runs of those, and other runs are not worth looking for.
     #[inline(always)]
     pub fn repeats_in(self, text: &[u8], limit: usize) -> usize {
         if self.len != 3 {
@@ -112,8 +112,8 @@ pub fn unfinished_len(text: &[u8]) -> usize {
     }
 }
 
-/// Returns the character that `byte` stands for in DEC's line-drawing set, or `None` if it is the same as in
-/// ASCII.
+/// Returns the character that `byte` stands for in DEC's line-drawing set, or `None` if it is the
+/// same as in ASCII.
 pub fn line_drawing(byte: u8) -> Option<char> {
     let index = byte.checked_sub(b'`')?;
     "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·".chars().nth(index.into())

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use crate::text::BadValue;
+
 const VALID_NAMES: &str = "Enter, Tab, BackTab, Escape, Space, Backspace, Delete, Insert, Up, \
     Down, Left, Right, Home, End, PageUp, PageDown, F1 to F12, C-x (also Ctrl-x or ^X), M-x (also \
     Alt-x), or a single character";
@@ -56,8 +58,8 @@ enum Base {
 }
 
 impl Key {
-    /// Returns the bytes to write to the terminal. The cursor keys have two encodings, and the program
-    /// chooses one by setting application cursor mode.
+    /// Returns the bytes to write to the terminal. The cursor keys have two encodings, and the
+    /// program chooses one by setting application cursor mode.
     pub fn bytes(&self, application_cursor_keys: bool) -> Vec<u8> {
         let modifiers = 1 + 2 * u8::from(self.alt) + 4 * u8::from(self.control);
         let modified = self.alt || self.control;
@@ -78,20 +80,23 @@ impl Key {
 }
 
 impl FromStr for Key {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        parse(name).ok_or_else(|| format!("unknown key; use {VALID_NAMES}"))
+    fn from_str(name: &str) -> Result<Self, BadValue> {
+        parse(name).ok_or(BadValue::UnknownKey(VALID_NAMES))
     }
 }
 
 fn parse(mut name: &str) -> Option<Key> {
-    let (mut control, mut alt) = (false, false);
+    let mut control = false;
+    let mut alt = false;
     loop {
         if let Some(rest) = strip_modifier(name, &["c-", "ctrl-", "ctrl+", "^"]) {
-            (name, control) = (rest, true);
+            name = rest;
+            control = true;
         } else if let Some(rest) = strip_modifier(name, &["m-", "alt-", "alt+"]) {
-            (name, alt) = (rest, true);
+            name = rest;
+            alt = true;
         } else {
             break;
         }

@@ -2,10 +2,10 @@
 //!
 //! Nothing here does I/O. A [`Transcript`] passes bytes through `binary` (is this text at all?),
 //! `parser` (text or control sequence?) and `cleaner`, which keeps plain lines in `plain` and
-//! draws everything else in a `window` of `row`s. Lines with nothing but `colour` skip the parser, and so
-//! do `overdrawn` frames. `frames` and `sequences` decide which of the dropped bytes count as `losses`.
+//! draws everything else in a `window` of `row`s. Lines with nothing but `colour` skip the parser,
+//! and so do `overdrawn` frames. `frames` and `sequences` decide which of the dropped bytes count
+//! as `losses`.
 
-mod alternate;
 mod binary;
 mod cleaner;
 mod colour;
@@ -13,6 +13,7 @@ mod frames;
 mod glyph;
 mod key;
 mod losses;
+mod newline;
 mod overdrawn;
 mod parser;
 mod plain;
@@ -30,10 +31,12 @@ mod window;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
 
-pub use key::Key;
-pub use losses::{Losses, has_quoted_escape};
-pub use query::QueryFilter;
+pub use self::key::Key;
+pub use self::losses::{Losses, has_quoted_escape};
+pub use self::newline::Newline;
+pub use self::parser::ESC;
+pub use self::query::QueryFilter;
 #[cfg(feature = "cli")]
-pub use screen::Screen;
-pub use size::Size;
-pub use transcript::{Checkpoint, Newline, Transcript};
+pub use self::screen::Screen;
+pub use self::size::Size;
+pub use self::transcript::{Checkpoint, Transcript};

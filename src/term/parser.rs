@@ -8,8 +8,8 @@ pub const BACKSPACE: u8 = 0x08;
 const CANCEL: u8 = 0x18;
 const SUBSTITUTE: u8 = 0x1a;
 
-/// The longest escape sequence that is accepted; real ones are far shorter. This is also how much of a
-/// control string is kept.
+/// The longest escape sequence that is accepted; real ones are far shorter. This is also how much
+/// of a control string is kept.
 const MAX_SEQUENCE: usize = 256;
 /// The longest control string that is accepted. No real title or hyperlink is longer.
 pub const MAX_STRING: usize = 8192;
@@ -126,7 +126,9 @@ impl Parser {
     pub fn finish(&mut self, emit: &mut impl FnMut(Token<'_>)) {
         match self.state {
             State::Character => emit(Token::Text(&self.held)),
-            State::String(_) | State::StringEscape(_) | State::Csi | State::Escape => emit(Token::Discarded),
+            State::String(_) | State::StringEscape(_) | State::Csi | State::Escape => {
+                emit(Token::Discarded)
+            }
             State::Ground => {}
         }
         self.enter(State::Ground);
@@ -144,14 +146,14 @@ impl Parser {
         self.received = self.received.saturating_add(bytes.len());
     }
 
-    /// The hot loop, which handles every token that lies whole within `bytes`. Like the handlers of the other
-    /// states, it returns how many bytes it used.
+    /// The hot loop, which handles every token that lies whole within `bytes`. Like the handlers of
+    /// the other states, it returns how many bytes it used.
     #[inline]
     fn ground(&mut self, bytes: &[u8], emit: &mut impl FnMut(Token<'_>)) -> usize {
         let mut rest = bytes;
         loop {
-            // Each arm calls `emit` itself, so that after inlining the callback's match on the token is
-            // optimised away.
+            // Each arm calls `emit` itself, so that after inlining the callback's match on the
+            // token is optimised away.
             let len = match rest {
                 [] => return bytes.len(),
                 [b'\r', ..] => {
@@ -171,7 +173,8 @@ impl Parser {
                     csi.parameters.len() + 3
                 }
                 _ => {
-                    let len = text_len(rest).unwrap_or_else(|| rest.len() - glyph::unfinished_len(rest));
+                    let len =
+                        text_len(rest).unwrap_or_else(|| rest.len() - glyph::unfinished_len(rest));
                     if len == 0 {
                         self.enter(State::Character);
                         self.hold(rest);
@@ -240,8 +243,8 @@ impl Parser {
     }
 
     fn string(&mut self, kind: u8, bytes: &[u8], emit: &mut impl FnMut(Token<'_>)) -> usize {
-        // A newline ends the string here. Real terminals read on past it, but then one stray opening sequence
-        // would hide all later output.
+        // A newline ends the string here. Real terminals read on past it, but then one stray
+        // opening sequence would hide all later output.
         let ends = |byte: &u8| matches!(*byte, BELL | ESC | b'\n' | b'\r' | CANCEL | SUBSTITUTE);
         let len = bytes.iter().position(ends).unwrap_or(bytes.len());
         self.hold(&bytes[..len]);
@@ -277,13 +280,16 @@ impl Parser {
     }
 }
 
-/// Parses the bytes after an ESC as a CSI sequence. Returns `None` unless they start with a complete one.
+/// Parses the bytes after an ESC as a CSI sequence. Returns `None` unless they start with a
+/// complete one.
 #[inline(always)]
 pub fn whole_csi(after_escape: &[u8]) -> Option<Csi<'_>> {
     let body = after_escape.strip_prefix(b"[")?;
     let len = parameters_len(body);
     match body.get(len) {
-        Some(&action @ 0x40..0x7f) if len <= MAX_SEQUENCE => Some(Csi { parameters: &body[..len], action }),
+        Some(&action @ 0x40..0x7f) if len <= MAX_SEQUENCE => {
+            Some(Csi { parameters: &body[..len], action })
+        }
         _ => None,
     }
 }

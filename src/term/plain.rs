@@ -2,7 +2,8 @@
 
 use super::glyph;
 
-/// Text is collected until there is this much, because smaller amounts are not worth a separate write.
+/// Text is collected until there is this much, because smaller amounts are not worth a separate
+/// write.
 pub const BATCH: usize = 16 * 1024;
 
 /// Text that has only been appended to, and so needs no rows and columns yet.
@@ -21,7 +22,8 @@ impl PlainText {
         Self { bytes: Vec::new(), rows, max_visible_bytes: cols * rows * 4, next_trim: BATCH }
     }
 
-    /// Appends `text` and returns true, unless a trim is due. In that case it does nothing and returns false.
+    /// Appends `text` and returns true, unless a trim is due. In that case it does nothing and
+    /// returns false.
     #[inline(always)]
     pub fn try_append(&mut self, text: &[u8]) -> bool {
         let fits = self.bytes.len() + text.len() <= self.next_trim;
@@ -71,8 +73,8 @@ impl PlainText {
         self.bytes.clear();
     }
 
-    /// Returns the offset at which the last screenful of `text` starts. It is measured from the end, so it
-    /// does not depend on earlier trims or on where reads were split.
+    /// Returns the offset at which the last screenful of `text` starts. It is measured from the
+    /// end, so it does not depend on earlier trims or on where reads were split.
     fn visible_start(&self, text: &[u8]) -> usize {
         let earliest = text.len().saturating_sub(self.max_visible_bytes);
         let newline = memchr::memrchr_iter(b'\n', &text[earliest..]).nth(self.rows - 1);

@@ -3,7 +3,8 @@
 /// What was seen in a line, up to its first sign of progress.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Signs {
-    /// A percentage, a count such as `3/10`, a rate, a bar, a spinner, an ellipsis or a word such as `Loading`.
+    /// A percentage, a count such as `3/10`, a rate, a bar, a spinner, an ellipsis or a word such
+    /// as `Loading`.
     pub progress: bool,
     /// Values with only a comma, a semicolon or a tab between them, as in a row of a table.
     pub fields: bool,
@@ -19,14 +20,17 @@ impl Signs {
 
     #[inline]
     pub fn of(line: &[u8]) -> Self {
-        let (mut signs, mut words, mut at) = (Self::default(), 0, 0);
+        let mut signs = Self::default();
+        let mut words = 0;
+        let mut at = 0;
         while let Some(rest @ [first, ..]) = line.get(at..) {
             let mut len = 1;
             signs.progress = match first {
                 b' ' => false,
                 b'a'..=b'z' | b'A'..=b'Z' => {
                     len = run_len(rest, u8::is_ascii_alphabetic);
-                    (signs.content, words) = (true, words + 1);
+                    signs.content = true;
+                    words += 1;
                     if is_fault(&rest[..len]) {
                         return signs;
                     }
@@ -41,7 +45,9 @@ impl Signs {
                     signs.fields |= rest.get(1).is_some_and(|next| *next != b' ');
                     false
                 }
-                b'/' => rest.starts_with(b"/s") && !rest.get(2).is_some_and(u8::is_ascii_alphabetic),
+                b'/' => {
+                    rest.starts_with(b"/s") && !rest.get(2).is_some_and(u8::is_ascii_alphabetic)
+                }
                 b'.' | b'#' | b'=' => rest.starts_with(&[*first; 3]),
                 _ => {
                     len = symbol_len(rest);
@@ -59,7 +65,28 @@ impl Signs {
     }
 }
 
-/// The text between the numbers of a line, to recognise other lines that differ from it only in those.
+/// Whether values have only a comma, a semicolon or a tab between them, anywhere in `line`. The
+/// comma in `got 1,024` does not count.
+pub fn has_fields(line: &[u8]) -> bool {
+    memchr::memchr3_iter(b',', b';', b'\t', line).any(|at| {
+        let before = &line[..at];
+        let after = &line[at + 1..];
+        let is_in_number = line[at] == b','
+            && run_len(after, u8::is_ascii_digit) == 3
+            && before.last().is_some_and(u8::is_ascii_digit)
+            && before.contains(&b' ');
+        after.first().is_some_and(|next| *next != b' ') && !is_in_number
+    })
+}
+
+/// Whether `line` has a bar, a spinner or an ellipsis, which no column of numbers has.
+pub fn has_bar(line: &[u8]) -> bool {
+    line.windows(3)
+        .any(|three| matches!(three, b"..." | b"###" | b"===") || is_progress_symbol(three))
+}
+
+/// The text between the numbers of a line, to recognise other lines that differ from it only in
+/// those.
 pub struct Counter<'a> {
     start: &'a [u8],
     after_numbers: Vec<&'a [u8]>,
@@ -67,7 +94,8 @@ pub struct Counter<'a> {
 
 impl<'a> Counter<'a> {
     pub fn of(line: &'a [u8]) -> Self {
-        let (mut pieces, mut start) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut start = 0;
         for number in terms(line).filter(|term| is_number(term)) {
             let at = number.as_ptr().addr() - line.as_ptr().addr();
             // All but one of the spaces before a number are its padding.
@@ -93,7 +121,8 @@ impl<'a> Counter<'a> {
     }
 }
 
-/// Whether the two lines differ only in their numbers and punctuation. `later` may also have more words.
+/// Whether the two lines differ only in their numbers and punctuation. `later` may also have more
+/// words.
 pub fn differ_only_in_numbers(earlier: &[u8], later: &[u8]) -> bool {
     let mut later = words(later).peekable();
     if has_words(earlier) {
@@ -113,7 +142,8 @@ pub fn have_same_label(earlier: &[u8], later: &[u8]) -> bool {
     label(earlier).is_some_and(|it| !is_fault(it) && Some(it) == label(later))
 }
 
-/// Whether all that `earlier` said is also in `later`. If `may_grow` is set, its last word may have grown.
+/// Whether all that `earlier` said is also in `later`. If `may_grow` is set, its last word may have
+/// grown.
 pub fn is_repeated_in(earlier: &[u8], later: &[u8], may_grow: bool) -> bool {
     // Leading and trailing marks do not count, since they may be a spinner or an underline.
     let start = earlier.iter().position(|byte| is_in_term(*byte)).unwrap_or(0);
@@ -159,7 +189,8 @@ fn is_in_term(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii()
 }
 
-/// The length of the punctuation mark, symbol or emoji that `text` starts with, or 0 for anything else.
+/// The length of the punctuation mark, symbol or emoji that `text` starts with, or 0 for anything
+/// else.
 #[inline]
 fn symbol_len(text: &[u8]) -> usize {
     match text {
@@ -170,7 +201,8 @@ fn symbol_len(text: &[u8]) -> usize {
     }
 }
 
-/// Whether `text` starts with an ellipsis, a heavy rule, a block, or the braille or a disc of a spinner.
+/// Whether `text` starts with an ellipsis, a heavy rule, a block, or the braille or a disc of a
+/// spinner.
 fn is_progress_symbol(text: &[u8]) -> bool {
     matches!(
         text,
@@ -182,7 +214,8 @@ fn is_progress_symbol(text: &[u8]) -> bool {
     )
 }
 
-/// Whether a word starts like `error`, `warning` or `failed`. A sign of progress after it does not count.
+/// Whether a word starts like `error`, `warning` or `failed`. A sign of progress after it does not
+/// count.
 #[inline]
 fn is_fault(word: &[u8]) -> bool {
     let start = word.first_chunk::<4>().map(|start| start.map(|letter| letter | 0x20));

@@ -1,12 +1,12 @@
-//! One row of the window. Its cells can be overwritten, and render as the same bytes that were written to
-//! them.
+//! One row of the window. Its cells can be overwritten, and render as the same bytes that were
+//! written to them.
 
 use std::ops::Range;
 
 use super::glyph::{self, Glyph};
 
-/// A cell that was never written, or was erased. Unlike a space, it does not count as text at the end of a
-/// row.
+/// A cell that was never written, or was erased. Unlike a space, it does not count as text at the
+/// end of a row.
 const BLANK: u32 = 0;
 /// A cell covered by the wide character or tab to its left.
 const COVERED: u32 = 1;
@@ -33,7 +33,8 @@ pub struct Row {
     pub ending: Ending,
     /// Whether anything visible here was overwritten or erased.
     pub redrawn: bool,
-    /// The columns from here on hold no text that could still be lost: it has been flushed, or judged already.
+    /// The columns from here on hold no text that could still be lost: it has been flushed, or
+    /// judged already.
     pub fresh_len: usize,
     /// When the row was last printed on, by the clock of [`Frames`](super::frames::Frames).
     pub written_at: u64,
@@ -61,7 +62,8 @@ impl Row {
         // A change to the second half of a wide glyph destroys the first half too.
         cols.start < end
             && (any_visible(&self.cells[cols.start..end])
-                || (self.cells[cols.start] == COVERED && self.cell(cols.start.wrapping_sub(1)) > SPACE))
+                || (self.cells[cols.start] == COVERED
+                    && self.cell(cols.start.wrapping_sub(1)) > SPACE))
     }
 
     pub fn trailing_spaces(&self) -> usize {
@@ -76,7 +78,9 @@ impl Row {
     /// Empties the row, keeping its allocations.
     pub fn reset(&mut self) {
         self.cells[..self.len].fill(BLANK);
-        (self.len, self.fresh_len, self.written_at) = (0, 0, 0);
+        self.len = 0;
+        self.fresh_len = 0;
+        self.written_at = 0;
         self.marks.clear();
         self.flushed.clear();
         self.ending = Ending::Open;
@@ -90,10 +94,12 @@ impl Row {
         self.grow(cols.end);
         let was_covered = self.cell(cols.start) == COVERED;
         let cells = &mut self.cells[..cols.end];
-        // The comparisons are needed only if this write could be the row's first loss of text. Otherwise
-        // `lost` starts as true, which skips them.
+        // The comparisons are needed only if this write could be the row's first loss of text.
+        // Otherwise `lost` starts as true, which skips them.
         let may_be_first_loss = !self.redrawn && cols.start < self.len;
-        let (mut used, mut col, mut lost) = (0, cols.start, !may_be_first_loss);
+        let mut used = 0;
+        let mut col = cols.start;
+        let mut lost = !may_be_first_loss;
         while let Some(&byte) = text.get(used)
             && col < cells.len()
         {
@@ -103,9 +109,13 @@ impl Row {
             {
                 let new = new.map(u32::from);
                 lost = lost
-                    || old.iter().zip(new).fold(false, |any, (&old, new)| any | overwrites_text(old, new));
+                    || old
+                        .iter()
+                        .zip(new)
+                        .fold(false, |any, (&old, new)| any | overwrites_text(old, new));
                 *old = new;
-                (used, col) = (used + new.len(), col + new.len());
+                used += new.len();
+                col += new.len();
                 continue;
             }
             if matches!(byte, 0x20..0x7f) {
@@ -115,7 +125,8 @@ impl Row {
                     }
                     lost |= overwrites_text(*cell, byte.into());
                     *cell = byte.into();
-                    (used, col) = (used + 1, col + 1);
+                    used += 1;
+                    col += 1;
                 }
                 continue;
             }
@@ -123,14 +134,18 @@ impl Row {
             match (glyph.width, &mut cells[col..]) {
                 (1, room) => {
                     let count = glyph.repeats_in(&text[used..], room.len());
-                    lost = lost || room[..count].iter().any(|&old| overwrites_text(old, glyph.packed));
+                    lost =
+                        lost || room[..count].iter().any(|&old| overwrites_text(old, glyph.packed));
                     room[..count].fill(glyph.packed);
-                    (used, col) = (used + count * glyph.len, col + count);
+                    used += count * glyph.len;
+                    col += count;
                 }
                 (2, [left, right, ..]) => {
                     lost |= overwrites_text(*left, glyph.packed) | overwrites_text(*right, COVERED);
-                    (*left, *right) = (glyph.packed, COVERED);
-                    (used, col) = (used + glyph.len, col + 2);
+                    *left = glyph.packed;
+                    *right = COVERED;
+                    used += glyph.len;
+                    col += 2;
                 }
                 _ => break,
             }
@@ -165,8 +180,8 @@ impl Row {
         fits
     }
 
-    /// Prepares for the glyph at `col` to be overstruck with `packed`. Making it bold or underlined, or turning
-    /// a spinner, loses no text.
+    /// Prepares for the glyph at `col` to be overstruck with `packed`. Making it bold or
+    /// underlined, or turning a spinner, loses no text.
     pub fn overstrike(&mut self, col: usize, packed: u32) {
         let old = self.cell(col);
         let is_mark = u8::try_from(old).is_ok_and(|byte| byte.is_ascii_punctuation());
@@ -234,8 +249,8 @@ impl Row {
         }
     }
 
-    /// Appends the row's text to `text`. In a redrawn row, trailing spaces from column `keep` on are left
-    /// out, because they were printed only to wipe an earlier frame.
+    /// Appends the row's text to `text`. In a redrawn row, trailing spaces from column `keep` on
+    /// are left out, because they were printed only to wipe an earlier frame.
     pub fn render(&self, keep: usize, text: &mut Vec<u8>) {
         let mut len = self.len;
         if self.redrawn && self.ending != Ending::Wrap {
@@ -249,12 +264,14 @@ impl Row {
         self.render_to(self.len.min(self.fresh_len), text);
     }
 
-    /// Like [`Row::render_fresh`], for only the first few words. They end where no sign of progress is cut.
+    /// Like [`Row::render_fresh`], for only the first few words. They end where no sign of progress
+    /// is cut.
     pub fn render_fresh_start(&self, text: &mut Vec<u8>) {
         const LEAST: usize = 16;
         let cells = &self.cells[..self.len.min(self.fresh_len)];
-        let joins =
-            |cell: &u32| u8::try_from(*cell).is_ok_and(|byte| byte.is_ascii_alphanumeric() || byte == b'/');
+        let joins = |cell: &u32| {
+            u8::try_from(*cell).is_ok_and(|byte| byte.is_ascii_alphanumeric() || byte == b'/')
+        };
         let more = cells.iter().skip(LEAST).take_while(|cell| joins(cell)).count();
         self.render_to(cells.len().min(LEAST + more), text);
     }
@@ -273,7 +290,8 @@ impl Row {
     pub fn terminator(&self) -> &'static [u8] {
         match self.ending {
             Ending::Wrap => b"",
-            // In a redrawn row the CR was preparing for another frame, and is not part of a CR LF ending.
+            // In a redrawn row the CR was preparing for another frame, and is not part of a CR LF
+            // ending.
             Ending::CrLf if !self.redrawn => b"\r\n",
             Ending::Open | Ending::Lf | Ending::CrLf => b"\n",
         }

@@ -1,4 +1,5 @@
-//! SIMD searches, 64 bytes at a time. They must be fast, because every byte of output goes through them.
+//! SIMD searches, 64 bytes at a time. They must be fast, because every byte of output goes through
+//! them.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
@@ -7,8 +8,8 @@ use super::parser::{BACKSPACE, ESC};
 
 const BLOCK: usize = 64;
 
-/// Returns the length of a prefix of `bytes` that has no ESC, CR or BS, and no sign of binary output. It may
-/// not be the longest such prefix.
+/// Returns the length of a prefix of `bytes` that has no ESC, CR or BS, and no sign of binary
+/// output. It may not be the longest such prefix.
 pub fn plain_len(bytes: &[u8]) -> usize {
     const STRIDE: usize = 4 * BLOCK;
     dispatch!(Level::new(), simd => {
@@ -17,8 +18,8 @@ pub fn plain_len(bytes: &[u8]) -> usize {
             let mut controls = 0;
             for block in stride.as_chunks().0 {
                 let block = u8x64::load_array_ref(simd, block);
-                // XOR with 0x10 maps 0x10 to 0x1f, and NUL to BS, onto the lowest values, so one comparison
-                // finds both ranges.
+                // XOR with 0x10 maps 0x10 to 0x1f, and NUL to BS, onto the lowest values, so one
+                // comparison finds both ranges.
                 controls |= ((block ^ 0x10).simd_le(BACKSPACE ^ 0x10) | block.simd_eq(b'\r')).to_bitmask();
             }
             if controls != 0 {
@@ -54,7 +55,8 @@ pub fn find_unusual_control(bytes: &[u8], is_wanted: &dyn Fn(usize) -> bool) -> 
         None
     });
     let mut in_rest = bytes.len() - rest.len()..bytes.len();
-    in_blocks.or_else(|| in_rest.find(|&index| is_unusual_control(bytes[index]) && is_wanted(index)))
+    in_blocks
+        .or_else(|| in_rest.find(|&index| is_unusual_control(bytes[index]) && is_wanted(index)))
 }
 
 #[cfg(test)]
@@ -63,7 +65,9 @@ mod tests {
 
     #[test]
     fn the_quick_searches_agree_with_the_exact_tests() {
-        for (byte, index) in (u8::MIN..=u8::MAX).flat_map(|byte| [(byte, 0), (byte, 300), (byte, 520)]) {
+        for (byte, index) in
+            (u8::MIN..=u8::MAX).flat_map(|byte| [(byte, 0), (byte, 300), (byte, 520)])
+        {
             let mut bytes = [b'a'; 530];
             bytes[index] = byte;
             assert_eq!(

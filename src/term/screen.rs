@@ -7,10 +7,11 @@ use super::glyph;
 use super::parser::{self, Csi, ESC, Parser, Token};
 use super::query::Query;
 
-/// One call to `feed` stops answering queries after this many bytes of answers. A program that asks for more
-/// is not reading them.
+/// One call to `feed` stops answering queries after this many bytes of answers. A program that asks
+/// for more is not reading them.
 const MAX_ANSWERS: usize = 4096;
-/// The most bytes passed to avt at once. It keeps the rows that scroll off in memory until the call returns.
+/// The most bytes passed to avt at once. It keeps the rows that scroll off in memory until the call
+/// returns.
 const MAX_PIECE: usize = 256;
 const MAX_BATCH: usize = 64 * 1024;
 /// The width and height of a cell in pixels, as reported to programs that ask.
@@ -24,11 +25,11 @@ pub struct Screen {
 
 struct Grid {
     terminal: Terminal,
-    /// Text and colour codes that are not drawn yet. Batching lets us skip the lines that would scroll off
-    /// before anyone saw them.
+    /// Text and colour codes that are not drawn yet. Batching lets us skip the lines that would
+    /// scroll off before anyone saw them.
     batch: Vec<u8>,
-    /// Whether a scroll region may be set. If so, no line can be skipped, because it may stay on the screen
-    /// however many follow it.
+    /// Whether a scroll region may be set. If so, no line can be skipped, because it may stay on
+    /// the screen however many follow it.
     may_have_region: bool,
 }
 
@@ -37,7 +38,10 @@ impl Screen {
     pub fn new(size: Size) -> Self {
         let (cols, rows) = size.clamped();
         let terminal = Terminal::new(cols, rows).expect("a clamped size is not zero");
-        Self { parser: Parser::default(), grid: Grid { terminal, batch: Vec::new(), may_have_region: false } }
+        Self {
+            parser: Parser::default(),
+            grid: Grid { terminal, batch: Vec::new(), may_have_region: false },
+        }
     }
 
     /// Draws more output, and returns the answers to write back to the program.
@@ -45,7 +49,8 @@ impl Screen {
         let mut answers = Vec::new();
         for batch in bytes.chunks(MAX_BATCH) {
             self.parser.feed(batch, |token| {
-                if let Some(query) = self.grid.accept(token).filter(|_| answers.len() < MAX_ANSWERS) {
+                if let Some(query) = self.grid.accept(token).filter(|_| answers.len() < MAX_ANSWERS)
+                {
                     self.grid.draw_batch();
                     answers.extend_from_slice(self.grid.answer(query).as_bytes());
                 }
@@ -62,9 +67,11 @@ impl Screen {
         rows.map(|row| row.text().trim_end_matches(' ').to_owned()).collect()
     }
 
-    /// The rows of each line, which has more than one if it wrapped. Only a line's last row is trimmed.
+    /// The rows of each line, which has more than one if it wrapped. Only a line's last row is
+    /// trimmed.
     pub fn wrapped_lines(&self) -> Vec<Vec<String>> {
-        let (mut lines, mut rows) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut rows = Vec::new();
         for row in self.grid.terminal.screen().visible_rows() {
             if row.wraps_to_next() {
                 rows.push(row.text());
@@ -73,7 +80,9 @@ impl Screen {
                 lines.push(std::mem::take(&mut rows));
             }
         }
-        lines.extend((!rows.is_empty()).then_some(rows));
+        if !rows.is_empty() {
+            lines.push(rows);
+        }
         lines
     }
 
@@ -81,7 +90,12 @@ impl Screen {
     pub fn before_cursor(&self) -> String {
         let cursor = self.grid.terminal.cursor();
         let Some(row) = self.grid.terminal.screen().row(cursor.row) else { return String::new() };
-        row.cells().iter().take(cursor.col).filter(|cell| cell.width() > 0).map(avt::Cell::char).collect()
+        row.cells()
+            .iter()
+            .take(cursor.col)
+            .filter(|cell| cell.width() > 0)
+            .map(avt::Cell::char)
+            .collect()
     }
 
     /// Whether the program has asked for pasted text to be bracketed.
@@ -99,18 +113,19 @@ impl Screen {
         self.grid.is_full_screen()
     }
 
-    /// Whether the program has turned on application cursor mode, which changes how the cursor keys are
-    /// encoded.
+    /// Whether the program has turned on application cursor mode, which changes how the cursor keys
+    /// are encoded.
     pub fn application_cursor_keys(&self) -> bool {
         self.grid.terminal.cursor_key_app_mode()
     }
 
-    /// Returns the escape sequences and text that repaint this screen on another terminal of the same size.
+    /// Returns the escape sequences and text that repaint this screen on another terminal of the
+    /// same size.
     pub fn restore_sequence(&self) -> String {
         let mut dump = self.grid.terminal.dump().replace('\u{9b}', "\x1b[");
         if self.is_full_screen() {
-            // The program will leave the alternate screen with mode 1049, which also restores the cursor, so
-            // it must be entered with the same mode.
+            // The program will leave the alternate screen with mode 1049, which also restores the
+            // cursor, so it must be entered with the same mode.
             dump = dump.replace("\x1b[?1047h", "\x1b[?1049h");
         }
         let mut sequence = "\x1b[0m\x1b[r\x1b[H\x1b[2J".to_owned();
@@ -190,8 +205,8 @@ impl Grid {
         self.batch.clear();
     }
 
-    /// Returns how many bytes at the start of the batch need not be drawn, because enough lines follow to
-    /// push them off the screen.
+    /// Returns how many bytes at the start of the batch need not be drawn, because enough lines
+    /// follow to push them off the screen.
     fn unseen_len(&self) -> usize {
         let (_, rows) = self.terminal.size();
         if self.may_have_region || self.batch.len() < rows {
@@ -257,8 +272,8 @@ impl Grid {
 
 fn draw(terminal: &mut Terminal, bytes: &[u8]) {
     let mut text = String::from_utf8_lossy(bytes);
-    // avt treats U+0080 to U+009F as C1 controls. They are removed because our parser passes them as text,
-    // and so has put no limit on the sequences that they start.
+    // avt treats U+0080 to U+009F as C1 controls. They are removed because our parser passes them
+    // as text, and so has put no limit on the sequences that they start.
     if memchr::memchr(0xc2, bytes).is_some() {
         text.to_mut().retain(|character| !('\u{80}'..='\u{9f}').contains(&character));
     }
@@ -270,14 +285,15 @@ fn draw(terminal: &mut Terminal, bytes: &[u8]) {
     }
 }
 
-/// Returns the sequences in `skipped` that affect later text: the colour codes since the last reset, and the
-/// last shift between character sets.
+/// Returns the sequences in `skipped` that affect later text: the colour codes since the last
+/// reset, and the last shift between character sets.
 fn persistent_state(skipped: &[u8]) -> Vec<u8> {
     let mut effects = Vec::new();
     effects.extend(memchr::memrchr2(0x0e, 0x0f, skipped).map(|index| skipped[index]));
     let resets = [&b"\x1b[0m"[..], b"\x1b[m"];
     let mut escapes = memchr::memrchr_iter(ESC, skipped);
-    let reset = escapes.find(|&index| resets.iter().any(|reset| skipped[index..].starts_with(reset)));
+    let reset =
+        escapes.find(|&index| resets.iter().any(|reset| skipped[index..].starts_with(reset)));
     let styled = &skipped[reset.unwrap_or(0)..];
     for escape in memchr::memchr_iter(ESC, styled) {
         if let Some(Csi { parameters, action: b'm' }) = parser::whole_csi(&styled[escape + 1..]) {

@@ -1,5 +1,5 @@
-//! Which of the sequences that draw nothing are the ones that programs really send to a terminal. Any other
-//! may be a stray ESC that has swallowed the text after it.
+//! Which of the sequences that draw nothing are the ones that programs really send to a terminal.
+//! Any other may be a stray ESC that has swallowed the text after it.
 
 use super::parser::Csi;
 
@@ -15,11 +15,14 @@ pub enum Payload {
 
 /// `kind` is the byte that opened the string, and `head` the start of its body.
 pub fn payload(kind: u8, head: &[u8]) -> Payload {
-    let (number, rest) = head.split_at(head.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let (number, rest) =
+        head.split_at(head.iter().take_while(|byte| byte.is_ascii_digit()).count());
     match (kind, number) {
         (b']', b"0" | b"1" | b"2" | b"7" | b"8") | (b'k', _) => Payload::Decoration,
         // Colours, the cursor, and the marks that shells put around their prompts.
-        (b']', b"4" | b"10" | b"11" | b"12" | b"22" | b"104" | b"110" | b"111" | b"112") => Payload::Command,
+        (b']', b"4" | b"10" | b"11" | b"12" | b"22" | b"104" | b"110" | b"111" | b"112") => {
+            Payload::Command
+        }
         (b']', b"133" | b"633" | b"3008") => Payload::Command,
         // The progress of a build, for the task bar.
         (b']', b"9") if rest.starts_with(b";4;") => Payload::Command,

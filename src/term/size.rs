@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::{BadValue, expected};
+
 const SIDES: RangeInclusive<u16> = 2..=Size::LONGEST_SIDE;
 
 /// The dimensions of a terminal, in characters.
@@ -41,12 +43,12 @@ impl fmt::Display for Size {
 }
 
 impl FromStr for Size {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         let (cols, rows) = text
             .split_once(['x', 'X'])
-            .ok_or_else(|| format!("expected COLSxROWS, such as {}", Self::default()))?;
+            .ok_or_else(|| expected(format!("COLSxROWS, such as {}", Self::default())))?;
         Ok(Self { cols: parse_side(cols, "columns")?, rows: parse_side(rows, "rows")? })
     }
 }
@@ -58,14 +60,14 @@ impl From<Size> for String {
 }
 
 impl TryFrom<String> for Size {
-    type Error = String;
+    type Error = BadValue;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, BadValue> {
         text.parse()
     }
 }
 
-fn parse_side(text: &str, name: &str) -> Result<u16, String> {
+fn parse_side(text: &str, name: &'static str) -> Result<u16, BadValue> {
     let side = text.trim().parse().ok().filter(|side| SIDES.contains(side));
-    side.ok_or_else(|| format!("{name} must be a number from {} to {}", SIDES.start(), SIDES.end()))
+    side.ok_or_else(|| BadValue::OutOfRange { name, least: *SIDES.start(), most: *SIDES.end() })
 }

@@ -4,23 +4,13 @@ use std::mem;
 
 use super::binary::BinaryDetector;
 use super::cleaner::Cleaner;
+use super::newline::Newline;
 use super::parser::{MAX_STRING, Parser, Token};
 use super::plain::BATCH;
 use super::{Losses, Size, glyph, scan};
 
-/// What the terminal did to the program's newlines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Newline {
-    /// Newlines are unchanged, as in a pipe or a PTY with `OPOST` off. LF starts a line, and CR LF stays CR
-    /// LF.
-    Bare,
-    /// The terminal put a CR before each LF, and the transcript takes it out again. A lone LF only moves
-    /// down.
-    Translated,
-}
-
-/// The state of clean-up at one moment. With the bytes from [`Checkpoint::OVERLAP`] before that moment on, it
-/// holds all the text that may be lost later.
+/// The state of clean-up at one moment. With the bytes from [`Checkpoint::OVERLAP`] before that
+/// moment on, it holds all the text that may be lost later.
 #[derive(Clone)]
 pub struct Checkpoint(Box<Cleaner>);
 
@@ -28,13 +18,18 @@ impl Checkpoint {
     /// More than the binary detector and the parser can be holding back together.
     pub const OVERLAP: usize = 2 * MAX_STRING;
 
+    /// What was dropped that is a loss only if the output is a file's.
+    pub fn possible_losses(&self) -> Losses {
+        self.0.possible_losses()
+    }
+
     pub fn into_text(self) -> Vec<u8> {
         self.0.into_text_at_risk()
     }
 }
 
-/// Cleans a stream of terminal output, in bounded memory. The result does not depend on where reads were
-/// split.
+/// Cleans a stream of terminal output, in bounded memory. The result does not depend on where reads
+/// were split.
 #[derive(Clone)]
 pub struct Transcript {
     newline: Newline,
@@ -42,10 +37,11 @@ pub struct Transcript {
     parser: Parser,
     cleaner: Cleaner,
     is_binary: bool,
-    /// Whether a trailing CR of binary output is being held back. If an LF comes next, the terminal added
-    /// that CR.
+    /// Whether a trailing CR of binary output is being held back. If an LF comes next, the terminal
+    /// added that CR.
     holds_return: bool,
-    /// Text that became final during `resize`, which has no `out` to emit it to. The next call emits it.
+    /// Text that became final during `resize`, which has no `out` to emit it to. The next call
+    /// emits it.
     backlog: Vec<u8>,
 }
 
@@ -69,7 +65,8 @@ impl Transcript {
         if self.is_binary {
             return self.pass_through(bytes, out);
         }
-        let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
+        let parser = &mut self.parser;
+        let cleaner = &mut self.cleaner;
         let (plain, bytes) = bytes.split_at(scan::plain_len(bytes));
         let plain = self.detector.delay(plain, &mut |text| clean(parser, cleaner, text, out));
         clean_plain(parser, cleaner, plain, out);
@@ -117,14 +114,18 @@ impl Transcript {
         self.cleaner.take_losses()
     }
 
-    /// Returns a checkpoint, after which the bytes so far are not needed to recover anything. Returns `None`
-    /// if they are needed, because something has been lost already.
+    /// Returns a checkpoint, after which the bytes so far are not needed to recover anything.
+    /// Returns `None` if they are needed, because something has been lost already.
     pub fn checkpoint(&mut self) -> Option<Checkpoint> {
         if self.parser.hidden_len() > MAX_STRING {
             self.cleaner.accept(Token::Discarded, &mut |_| {});
             return None;
         }
-        (!self.cleaner.settle_losses()).then(|| Checkpoint(Box::new(self.cleaner.clone())))
+        if !self.cleaner.settle_losses() {
+            Some(Checkpoint(Box::new(self.cleaner.clone())))
+        } else {
+            None
+        }
     }
 
     /// Follows a change in the terminal's size.
@@ -145,7 +146,8 @@ impl Transcript {
     /// Cleans the bytes that the binary detector is still holding back.
     fn release(&mut self, out: &mut dyn FnMut(&[u8])) {
         self.emit_backlog(out);
-        let (parser, cleaner) = (&mut self.parser, &mut self.cleaner);
+        let parser = &mut self.parser;
+        let cleaner = &mut self.cleaner;
         self.detector.release(&mut |text| clean(parser, cleaner, text, out));
     }
 
@@ -168,7 +170,9 @@ impl Transcript {
 
     fn untranslate(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut original = Vec::with_capacity(bytes.len() + 1);
-        original.extend(self.holds_return.then_some(b'\r'));
+        if self.holds_return {
+            original.push(b'\r');
+        }
         let mut start = 0;
         for newline in memchr::memchr_iter(b'\n', bytes) {
             original.extend_from_slice(&bytes[start..newline]);
@@ -181,9 +185,14 @@ impl Transcript {
     }
 }
 
-/// Like `clean`, for `bytes` that are known to have no ESC, CR or BS, so that the parser need not search them
-/// again.
-fn clean_plain(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &mut dyn FnMut(&[u8])) {
+/// Like `clean`, for `bytes` that are known to have no ESC, CR or BS, so that the parser need not
+/// search them again.
+fn clean_plain(
+    parser: &mut Parser,
+    cleaner: &mut Cleaner,
+    bytes: &[u8],
+    out: &mut dyn FnMut(&[u8]),
+) {
     let (continuation, mut rest) = bytes.split_at(glyph::leading_continuation_len(bytes));
     clean(parser, cleaner, continuation, out);
     if parser.is_idle() {
@@ -195,7 +204,8 @@ fn clean_plain(parser: &mut Parser, cleaner: &mut Cleaner, bytes: &[u8], out: &m
 }
 
 fn clean(parser: &mut Parser, cleaner: &mut Cleaner, mut bytes: &[u8], out: &mut dyn FnMut(&[u8])) {
-    /// The least input for which a fast path is worth starting, and the most that is parsed before the next try.
+    /// The least input for which a fast path is worth starting, and the most that is parsed before
+    /// the next try.
     const CHUNK: usize = 2048;
     /// A display that has just been skipped is likely to go on after a few lines.
     const SHORT_CHUNK: usize = 128;
@@ -207,8 +217,11 @@ fn clean(parser: &mut Parser, cleaner: &mut Cleaner, mut bytes: &[u8], out: &mut
             b'\r' => cleaner.overdrawn_len(bytes),
             _ => cleaner.accept_lines(bytes, out),
         };
-        chunk_len =
-            if used > 0 && bytes[0] == b'\r' { SHORT_CHUNK } else { CHUNK.min(chunk_len + SHORT_CHUNK / 4) };
+        chunk_len = if used > 0 && bytes[0] == b'\r' {
+            SHORT_CHUNK
+        } else {
+            CHUNK.min(chunk_len + SHORT_CHUNK / 4)
+        };
         let rest = &bytes[used..];
         // Frames can be skipped only from a CR, so the chunk ends before one if that is near.
         let after = rest.get(chunk_len..).unwrap_or_default();

@@ -168,7 +168,10 @@ def undo_still_works(talk: Conversation) -> None:
     """Some agents rewrite their settings as they run."""
     setup = ["tailcap", "setup", talk.agent.package.label, "--via", talk.route]
     undone = subprocess.check_output([*setup, "--undo"], text=True)
-    expect(re.search(r"^-.*tailcap", undone.split("@@", 1)[-1], re.MULTILINE), f"nothing went: {undone!r}")
+    expect(
+        re.search(r"^-(shell|shellPath|\S*\.(tailcap|CLAUDE_CODE_SHELL))\b", undone, re.MULTILINE),
+        f"nothing went: {undone!r}",
+    )
     expect("This gives" in subprocess.check_output(setup, text=True), "the change is still there")
 
 

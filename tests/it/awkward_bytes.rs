@@ -19,10 +19,16 @@ fn a_giant_line_hides_neither_neighbour_and_its_hint_goes_on_from_the_marker() {
     let world = World::new();
     let ran = world.c("echo warning; seq -s, 90000; echo done");
     ran.says(0, "warning\n1,2,").says(0, ",90000\ndone\n").says(0, "of 528893 bytes clipped");
-    assert!(ran.footer().starts_with("[Showing lines 1-3 of 3 (50KB limit; line 2 clipped). Full output: "));
+    assert!(
+        ran.footer()
+            .starts_with("[Showing lines 1-3 of 3 (50KB limit; line 2 clipped). Full output: ")
+    );
     let before_marker = ran.text.split_once("[...").unwrap().0;
     let next_page = world.bash(ran.after("Page through it: "));
-    assert!(ran.full_output().starts_with((before_marker.to_owned() + &next_page.text[..1000]).as_bytes()));
+    assert!(
+        ran.full_output()
+            .starts_with((before_marker.to_owned() + &next_page.text[..1000]).as_bytes())
+    );
 }
 
 #[test]
@@ -37,7 +43,10 @@ fn redraws_count_as_one_line() {
 fn binary_output_gets_a_short_note_and_stays_whole() {
     let world = World::new();
     let ran = world.c("cat /bin/ls; echo END");
-    assert!(ran.says(0, "binary output").output().ends_with("END\n") && ran.text.len() < 1000, "{ran:?}");
+    assert!(
+        ran.says(0, "binary output").output().ends_with("END\n") && ran.text.len() < 1000,
+        "{ran:?}"
+    );
     assert!(ran.full_output() == [std::fs::read("/bin/ls").unwrap(), b"END\n".to_vec()].concat());
 }
 

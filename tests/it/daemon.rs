@@ -61,7 +61,8 @@ fn a_command_gets_its_clients_signals_and_ends_with_its_client() {
     let (_daemon, socket) = world.daemon(&[]);
     for sent in [Signal::SIGTERM, Signal::SIGKILL] {
         let script = "trap 'echo trapped; exit 5' TERM; sleep 1000 & wait";
-        let client = world.command(&["--socket", &socket, "-c", script]).stdin(Stdio::piped()).start();
+        let client =
+            world.command(&["--socket", &socket, "-c", script]).stdin(Stdio::piped()).start();
         wait_until("the command", || world.count_running("sleep 1000") == 1);
         signal(&client, sent);
         let ran = Ran::of(client);
@@ -103,8 +104,11 @@ fn a_command_whose_client_has_left_does_not_start_late() {
     BufReader::new(&holder).lines().nth(1).unwrap().unwrap();
     let mut leaver = UnixStream::connect(&socket).unwrap();
     BufReader::new(&leaver).lines().next().unwrap().unwrap();
-    writeln!(leaver, r#"{{"protocol":1,"op":"exec","name":"s","command":"touch late","acknowledges":true}}"#)
-        .unwrap();
+    writeln!(
+        leaver,
+        r#"{{"protocol":1,"op":"exec","name":"s","command":"touch late","acknowledges":true}}"#
+    )
+    .unwrap();
     drop(leaver);
     world.session(&["list", "--socket", &socket]);
     drop(holder);
@@ -161,14 +165,18 @@ fn on_term_it_ends_its_children_and_gives_their_last_output() {
     let (mut daemon, socket) = world.daemon(&[]);
     world.session(&["start", "s", "--socket", &socket]);
     let script = "echo secret-output; sleep 1000";
-    let calls =
-        [&["session", "exec", "s", script, "--socket", &socket][..], &["--socket", &socket, "-c", script]];
+    let calls = [
+        &["session", "exec", "s", script, "--socket", &socket][..],
+        &["--socket", &socket, "-c", script],
+    ];
     let calls = calls.map(|arguments| world.command(arguments).start());
     // Only a daemon that adopts orphans knows of what a finished call has left.
     if !IS_PORTABLE {
         world.tailcap(&["--socket", &socket, "-c", "setsid sleep 1000 &"]);
     }
-    wait_until("the commands", || world.count_running("sleep 1000") == if IS_PORTABLE { 2 } else { 3 });
+    wait_until("the commands", || {
+        world.count_running("sleep 1000") == if IS_PORTABLE { 2 } else { 3 }
+    });
     signal(&daemon, Signal::SIGTERM);
     for ran in calls.map(Ran::of) {
         assert!(
@@ -205,7 +213,10 @@ fn bad_requests_are_refused_with_the_limit_and_disturb_no_session() {
         (b"not json\n".to_vec(), "malformed request"),
         (b"{\"protocol\":1,\"op\":\"dance\"}\n".to_vec(), "unknown variant `dance`"),
         (b"{\"protocol\":2,\"op\":7}\n".to_vec(), "serves protocol 1, not 2"),
-        (b"{\"protocol\":1,\"op\":\"wait\",\"name\":\"s\",\"wait\":-1}\n".to_vec(), "0 seconds or more"),
+        (
+            b"{\"protocol\":1,\"op\":\"wait\",\"name\":\"s\",\"wait\":-1}\n".to_vec(),
+            "0 seconds or more",
+        ),
         (vec![b' '; 3 << 20], "limit of 1MB"),
         (b"{\"proto".to_vec(), "limit of 5 seconds"),
     ] {
@@ -223,7 +234,10 @@ fn the_example_client_works() {
         let (_daemon, socket) = world.daemon(&[]);
         let client = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/client.py");
         let ran = world.program("python3").args([client, &socket, "seq 5000; exit 3"]).ran();
-        assert_eq!(ran.says(3, "5000\n\n[Showing lines 3001-5000").full_output(), seq(1, 5000).as_bytes());
+        assert_eq!(
+            ran.says(3, "5000\n\n[Showing lines 3001-5000").full_output(),
+            seq(1, 5000).as_bytes()
+        );
     }
 }
 
@@ -239,7 +253,9 @@ fn descriptors_and_children_return_to_where_they_began() {
     for round in 0..60 {
         Ran::of(call(&["session", "start", "s"])).says(0, "Started");
         Ran::of(call(&["session", "exec", "s", "seq 3000"])).says(0, "of 3000");
-        for cancelled in [call(&["session", "exec", "s", "sleep 1000"]), call(&["-c", "sleep 1000"])] {
+        for cancelled in
+            [call(&["session", "exec", "s", "sleep 1000"]), call(&["-c", "sleep 1000"])]
+        {
             if round % 2 == 0 {
                 wait_until("a command", || world.count_running("sleep 1000") > 0);
             }
@@ -248,8 +264,9 @@ fn descriptors_and_children_return_to_where_they_began() {
         }
         Ran::of(call(&["session", "stop", "s"])).says(0, "Stopped");
     }
-    let has_no_children =
-        || world.bash(&format!("grep -lx 'PPid:.{}' /proc/[0-9]*/status", daemon.id())).text.is_empty();
+    let has_no_children = || {
+        world.bash(&format!("grep -lx 'PPid:.{}' /proc/[0-9]*/status", daemon.id())).text.is_empty()
+    };
     wait_until("a clean daemon", || {
         descriptors() <= before && world.processes().len() == 1 && has_no_children()
     });

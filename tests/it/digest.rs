@@ -31,12 +31,18 @@ fn replies_to(set: &str) -> Vec<(Record, String)> {
     let shell = labelled::replaying_shell(&world.path("")).unwrap();
     let reply = |record: Record| {
         record.stage(&shell).unwrap();
-        let ran =
-            world.tailcap(&["--preset=agent", "--shell", shell.to_str().unwrap(), "-c", &record.command]);
+        let ran = world.tailcap(&[
+            "--preset=agent",
+            "--shell",
+            shell.to_str().unwrap(),
+            "-c",
+            &record.command,
+        ]);
         assert_eq!(ran.status, i32::from(record.status), "{}: {}", record.name, ran.errors);
         (record, ran.text)
     };
-    let replies: Vec<_> = labelled::load(&labelled::own_set(set)).unwrap().into_iter().map(reply).collect();
+    let replies: Vec<_> =
+        labelled::load(&labelled::own_set(set)).unwrap().into_iter().map(reply).collect();
     assert!(replies.len() > 10);
     replies
 }
@@ -69,7 +75,10 @@ fn recorded_data_comes_back_byte_for_byte() {
 #[test]
 fn what_was_asked_for_comes_back_byte_for_byte() {
     let world = world_with_runner();
-    world.write("errors.c", "if (error) return fail(\"error: cannot open\");  /* FAILED */\n".repeat(200));
+    world.write(
+        "errors.c",
+        "if (error) return fail(\"error: cannot open\");  /* FAILED */\n".repeat(200),
+    );
     world.write(
         "report",
         "for n in $(seq 200); do printf '%s\\tcheck_%s\\tFAILED\\t error: none\\n' $n $n; done",
@@ -92,11 +101,13 @@ fn what_was_asked_for_comes_back_byte_for_byte() {
         "echo \"$(grep PASS test.log)\"",
         "gzip -c test.log | gzip -dc",
         "for n in $(seq 150); do echo \"host$n.example.org ... ok\"; done; echo '0 errors'",
-        "seq -f 'customer %g owes nothing at all' 150 >rows; printf 'cat rows; exit 1' >check_rows; sh check_rows",
+        "seq -f 'customer %g owes nothing at all' 150 >rows; printf 'cat rows; exit 1' \
+         >check_rows; sh check_rows",
         "bash report; echo 'ZeroDivisionError: division by zero'; exit 1",
         "bash report",
         "bash report; exit 3",
-        "seq 200 | sed 's/.*/{\"level\":\"error\",\"message\":\"test & failed\"}/' >j; bash -c 'cat j'",
+        "seq 200 | sed 's/.*/{\"level\":\"error\",\"message\":\"test & failed\"}/' >j; bash -c \
+         'cat j'",
     ] {
         let (ours, plain) = (agent(&world, script), world.bash(script));
         assert!(plain.text.len() > 2048 && ours == plain, "{script}\n{}", ours.text);
@@ -118,15 +129,21 @@ fn the_digest_is_the_same_by_every_route() {
         assert!(ran.text.starts_with(&format!("{DIGEST}{footer}")) && ran.status == 1, "{ran:?}");
         assert_eq!(ran.full_output(), world.bash("cat test.log").text.as_bytes());
     }
-    world.command(&["filter", "--keep=digest"]).fed(world.bash("cat test.log").text).says(0, DIGEST);
+    world
+        .command(&["filter", "--keep=digest"])
+        .fed(world.bash("cat test.log").text)
+        .says(0, DIGEST);
     let over_mcp = Client::start(&world, "any", &["--preset=agent"]).bash("bash run_tests.sh");
     assert!(over_mcp.starts_with(DIGEST) && over_mcp.contains("[Exit status 1.]"), "{over_mcp}");
-    world.session(&["exec", "s", "cat test.log", "--keep=digest"]).is(0, &world.bash("cat test.log").text);
+    world
+        .session(&["exec", "s", "cat test.log", "--keep=digest"])
+        .is(0, &world.bash("cat test.log").text);
 }
 
 #[test]
 fn a_failure_is_shown_although_the_status_hides_it() {
-    agent(&world_with_runner(), "bash run_tests.sh; echo exit=$?").says(0, &format!("{DIGEST}exit=1\n"));
+    agent(&world_with_runner(), "bash run_tests.sh; echo exit=$?")
+        .says(0, &format!("{DIGEST}exit=1\n"));
 }
 
 #[test]
@@ -152,7 +169,8 @@ fn one_line_of_trouble_among_passing_tests_is_never_lost() {
         );
         assert!(ran.says(status, &format!("\n{trouble}\n")).text.len() < 600, "{ran:?}");
     }
-    agent(&world, "(seq 5000; echo 'error: boom'; seq 5000) | cut -b1-; exit 1").says(1, "\nerror: boom\n");
+    agent(&world, "(seq 5000; echo 'error: boom'; seq 5000) | cut -b1-; exit 1")
+        .says(1, "\nerror: boom\n");
 }
 
 #[test]
@@ -160,7 +178,8 @@ fn each_name_to_mend_gets_a_line() {
     let world = World::new();
     world.write(
         "build.sh",
-        "for n in {a..t}{x,y}; do printf \"w.c:1:2: error: '%s' undeclared\\n%80s\\n\" $n ^; done; exit 1",
+        "for n in {a..t}{x,y}; do printf \"w.c:1:2: error: '%s' undeclared\\n%80s\\n\" $n ^; done; \
+         exit 1",
     );
     assert_eq!(agent(&world, "bash build.sh").text.matches("undeclared").count(), 40);
 }
@@ -173,16 +192,22 @@ fn a_listing_beside_a_build_is_kept_and_the_noise_is_not() {
 
 #[test]
 fn json_gives_the_ranges() {
-    let reply = world_with_runner().tailcap(&["--json", "--keep=digest", "-c", "bash run_tests.sh"]).json();
-    assert_eq!((&reply["limit"], &reply["ranges"]), (&json!("digest"), &json!([[150, 151], [303, 303]])));
+    let reply =
+        world_with_runner().tailcap(&["--json", "--keep=digest", "-c", "bash run_tests.sh"]).json();
+    assert_eq!(
+        (&reply["limit"], &reply["ranges"]),
+        (&json!("digest"), &json!([[150, 151], [303, 303]]))
+    );
     assert_eq!(reply["output"], DIGEST);
 }
 
 #[test]
 fn a_spill_file_is_always_data() {
     let world = world_with_runner();
-    let (path, log) =
-        (agent(&world, "bash run_tests.sh").after("Full output: ").to_owned(), world.bash("cat test.log"));
+    let (path, log) = (
+        agent(&world, "bash run_tests.sh").after("Full output: ").to_owned(),
+        world.bash("cat test.log"),
+    );
     world.write("make_test.sh", "cat \"$1\"; exit 1");
     agent(&world, &format!("bash make_test.sh {path}")).is(1, &log.text);
     agent(&world, &format!("tailcap read {path}")).is(0, &log.text);
@@ -192,10 +217,16 @@ fn a_spill_file_is_always_data() {
 fn long_data_shows_its_start_and_each_hint_gives_the_next_part() {
     let world = World::new();
     let ran = agent(&world, "seq 5000");
-    assert!(ran.text.starts_with(&seq(1, 1900)) && ran.output().ends_with("\n4999\n5000\n"), "{ran:?}");
-    let first_hidden = ran.text.lines().take_while(|line| !line.starts_with('[')).count() as u32 + 1;
     assert!(
-        agent(&world, ran.after("Next part: ")).text.starts_with(&seq(first_hidden, first_hidden + 1000))
+        ran.text.starts_with(&seq(1, 1900)) && ran.output().ends_with("\n4999\n5000\n"),
+        "{ran:?}"
+    );
+    let first_hidden =
+        ran.text.lines().take_while(|line| !line.starts_with('[')).count() as u32 + 1;
+    assert!(
+        agent(&world, ran.after("Next part: "))
+            .text
+            .starts_with(&seq(first_hidden, first_hidden + 1000))
     );
 }
 
@@ -203,7 +234,10 @@ fn long_data_shows_its_start_and_each_hint_gives_the_next_part() {
 fn no_hint_leads_past_what_was_saved() {
     let world = World::new();
     let has_hint = |most| {
-        world.tailcap(&["--keep=digest", "--spill-max", most, "-c", "seq 100000"]).text.contains("Next part")
+        world
+            .tailcap(&["--keep=digest", "--spill-max", most, "-c", "seq 100000"])
+            .text
+            .contains("Next part")
     };
     assert_eq!([has_hint("1000"), has_hint("100KB")], [false, true]);
 }
@@ -211,7 +245,10 @@ fn no_hint_leads_past_what_was_saved() {
 #[test]
 fn one_long_line_of_data_gets_the_room_of_many() {
     let ran = agent(&World::new(), "seq -s, 40000");
-    assert!(ran.text.starts_with("1,2,3,") && (10_000..17_000).contains(&ran.text.len()), "{ran:?}");
+    assert!(
+        ran.text.starts_with("1,2,3,") && (10_000..17_000).contains(&ran.text.len()),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -219,7 +256,10 @@ fn a_run_of_files_shows_every_header_or_says_that_it_does_not() {
     let world = World::new();
     world.bash("seq 100 | tee f{1..2000} >/dev/null");
     let ran = agent(&world, "for f in f{1..400}; do echo \"=== $f ===\"; cat $f; done");
-    assert!((1..=400).all(|n| ran.text.contains(&format!("=== f{n} ===\n"))) && !ran.text.contains("room"));
+    assert!(
+        (1..=400).all(|n| ran.text.contains(&format!("=== f{n} ===\n")))
+            && !ran.text.contains("room")
+    );
     agent(&world, "head f*").says(0, "[There is room for the header lines of only the first ");
 }
 
@@ -231,7 +271,8 @@ fn a_long_diff_names_every_file_and_a_long_history_starts_with_the_newest_commit
     let world = World::new();
     let commit = "git -c user.name=a -c user.email=a@example.org commit -q";
     world.bash(&format!(
-        "git init -q; seq 900 | tee f{{1..9}}; git add .; {commit} -m old; sed -i s/$/x/ f?; {commit} -am new"
+        "git init -q; seq 900 | tee f{{1..9}}; git add .; {commit} -m old; sed -i s/$/x/ f?; \
+         {commit} -am new"
     ));
     let ran = agent(&world, "git log -p -1");
     assert!(ran.text.starts_with("commit ") && ran.text.len() < 17_000, "{ran:?}");
@@ -253,7 +294,9 @@ fn a_running_server_shows_its_first_lines_and_its_first_error() {
     let error = "12:00:01 ERROR database is not reachable";
     world.write(
         "serve",
-        format!("echo listening on 8080; {requests}; echo {error}; {requests}; echo idle; sleep 600"),
+        format!(
+            "echo listening on 8080; {requests}; echo {error}; {requests}; echo idle; sleep 600"
+        ),
     );
     let ran = world.session(&["exec", "s", "bash serve", "--until=idle", "--keep=digest"]);
     assert!(ran.text.starts_with("listening on 8080\n") && ran.text.len() < 3000, "{ran:?}");
@@ -271,7 +314,10 @@ fn memory_does_not_grow_with_templates_or_with_one_endless_line() {
         world.write("build.sh", format!("{producer}; exit 2"));
         // The limit is on data, and leaves room for the stacks of two threads.
         let ran = world.bash("ulimit -d 30000; tailcap --preset=agent -c 'bash build.sh'");
-        assert!(ran.status == 2 && ran.text.len() <= 16_384 && ran.footer().contains("(digest"), "{ran:?}");
+        assert!(
+            ran.status == 2 && ran.text.len() <= 16_384 && ran.footer().contains("(digest"),
+            "{ran:?}"
+        );
     }
 }
 

@@ -48,7 +48,24 @@ fn an_escape_in_source_code_gets_a_way_back() {
     let world = World::new();
     let source = "RED = \"\x1b[31m\"\nprint(RED)\n";
     world.write("colours.py", source);
-    assert_eq!(recovered(&world, world.c("cat colours.py").says(0, "Escape sequences were dropped")), source);
+    assert_eq!(
+        recovered(&world, world.c("cat colours.py").says(0, "Escape sequences were dropped")),
+        source
+    );
+}
+
+#[test]
+fn an_escape_or_a_title_anywhere_in_a_long_file_gets_a_way_back() {
+    let world = World::new();
+    for line in ["RED = \"\x1b[31m\"\n", "\x1b]0;a title\x07\n"] {
+        for before in [1, 100_000, 200_000] {
+            world.write("long", format!("{}{line}{}", seq(1, before), seq(before, 200_000)));
+            assert!(
+                recovered(&world, &world.c("cat long")).contains(line),
+                "{line:?} after {before}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -77,10 +94,39 @@ fn progress_displays_cost_no_note_and_no_file() {
             r"for i in 10 55 100; do printf '\rReceiving objects: %3d%%' $i; done; echo",
             "Receiving objects: 100%\n",
         ),
-        (r"for c in / - '\' '|'; do printf '\r%s Resolving' $c; done; printf '\r\e[Kdone\n'", "done\n"),
+        (
+            r"for c in / - '\' '|'; do printf '\r%s Resolving' $c; done; printf '\r\e[Kdone\n'",
+            "done\n",
+        ),
         (r"printf 'a 1/3\nb 1/3\n'; printf '\e[2Aa %d/3\nb %d/3\n' 2 2 3 3", "a 3/3\nb 3/3\n"),
     ] {
         world.c(script).is(0, shown);
     }
     assert_eq!(world.spill_files().len(), 0);
+}
+
+#[test]
+fn data_that_looks_like_progress_is_not_dropped_in_silence() {
+    let world = World::new();
+    world.write("shares.csv", "alpha,7,35%\r\nbeta,9,20%\r\n");
+    world.write("steps.csv", "1/3,alpha\r2/3,beta\r3/3,gamma\r");
+    world.write("steps.txt", "1/3 alpha\r2/3 beta\r3/3 gamma\r");
+    world.write("long.txt", "1/3 item\r2/3 item\r3/3 item\n".repeat(20_000));
+    for (command, data) in [
+        ("awk -F, '{print $3, $1}' shares.csv", "35%\r alpha"),
+        ("awk -F, '{print $3, $3, $1}' shares.csv | sort", "35%\r 35%\r alpha"),
+        ("while IFS=, read name _ share; do echo $share $name; done <shares.csv", "20%\r beta"),
+        ("cat steps.csv", "2/3,beta"),
+        ("printf %s \"$(rev steps.csv | rev)\"", "2/3,beta"),
+        ("cd . && head steps.txt", "2/3 beta"),
+        ("cat long.txt", "\r2/3 item"),
+    ] {
+        for preset in ["classic", "agent"] {
+            let ran = world.tailcap(&["--preset", preset, "-c", command]);
+            assert!(
+                recovered(&world, ran.says(0, "overwritten or erased")).contains(data),
+                "{command}"
+            );
+        }
+    }
 }

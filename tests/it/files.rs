@@ -19,7 +19,8 @@ fn follow(world: &World, call: &str, settings: &str) -> Vec<serde_json::Value> {
     loop {
         let ran = world.bash(&format!("{next} {settings} --json"));
         let reply = ran.json();
-        let footer = reply["notes"].as_array().unwrap().last().map_or("", |note| note.as_str().unwrap());
+        let footer =
+            reply["notes"].as_array().unwrap().last().map_or("", |note| note.as_str().unwrap());
         let hinted = hinted_call(call, footer);
         assert!(ran.status == 0 || hinted.is_some(), "a dead end: {ran:?}");
         replies.push(reply);
@@ -31,12 +32,16 @@ fn follow(world: &World, call: &str, settings: &str) -> Vec<serde_json::Value> {
 
 fn hinted_call(call: &str, footer: &str) -> Option<String> {
     let footer = footer.strip_suffix(']')?;
-    if let Some((_, command)) = footer.split_once("Continue: ").or(footer.split_once("Page through it: ")) {
+    if let Some((_, command)) =
+        footer.split_once("Continue: ").or(footer.split_once("Page through it: "))
+    {
         return Some(command.to_owned());
     }
     let words = footer.split_once(". Use ")?.1.split(' ');
     Some(
-        words.take_while(|word| word.starts_with("--")).fold(call.to_owned(), |call, flag| call + " " + flag),
+        words
+            .take_while(|word| word.starts_with("--"))
+            .fold(call.to_owned(), |call, flag| call + " " + flag),
     )
 }
 
@@ -51,7 +56,8 @@ fn with_permissions(world: &World, arguments: &str) -> Ran {
     world.bash(&format!("{} tailcap {arguments}", if is_root { without_rights } else { "" }))
 }
 
-/// Runs tailcap with little memory for data. macOS refuses such a limit, and there the call runs without.
+/// Runs tailcap with little memory for data. macOS refuses such a limit, and there the call runs
+/// without.
 fn with_memory(world: &World, megabytes: u32, arguments: &str) -> Ran {
     world.bash(&format!("ulimit -d {} 2>/dev/null; tailcap {arguments}", megabytes * 1024))
 }

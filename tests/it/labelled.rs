@@ -30,12 +30,17 @@ pub fn load(path: &Path) -> io::Result<Vec<Record>> {
     Ok(serde_json::Deserializer::from_slice(&text).into_iter().collect::<Result<_, _>>()?)
 }
 
-/// Makes a stand-in for the shell in `directory`, which replays the record that was staged there last.
+/// Makes a stand-in for the shell in `directory`, which replays the record that was staged there
+/// last.
 pub fn replaying_shell(directory: &Path) -> io::Result<PathBuf> {
     let shell = directory.join("replay");
-    // Another process writes it: a descriptor of ours, inherited by a parallel test's child, would make it busy.
+    // Another process writes it: a descriptor of ours, inherited by a parallel test's child, would
+    // make it busy.
     let script = "#!/bin/sh\ncat \"$0.output\"; exit \"$(cat \"$0.status\")\"";
-    Command::new("sh").args(["-c", "printf '%s\\n' \"$1\" >\"$2\"", "sh", script]).arg(&shell).status()?;
+    Command::new("sh")
+        .args(["-c", "printf '%s\\n' \"$1\" >\"$2\"", "sh", script])
+        .arg(&shell)
+        .status()?;
     fs::set_permissions(&shell, Permissions::from_mode(0o755)).map(|()| shell)
 }
 
@@ -47,8 +52,10 @@ impl Record {
 
     /// The wanted lines that are not in `reply`. Labels have single blanks between their words.
     pub fn missing_from(&self, reply: &str) -> Vec<&String> {
-        let lines: Vec<_> =
-            reply.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        let lines: Vec<_> = reply
+            .lines()
+            .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+            .collect();
         let is_missing = |wanted: &&String| {
             let start: String = wanted.chars().take(COMPARED_CHARS).collect();
             !lines.iter().any(|line| line.contains(&start))

@@ -29,7 +29,8 @@ fn capture(world: &World, output: &str, limits: Limits, status: u8) -> Reply {
 
 /// Runs the command that follows `label` in a note, on a machine that has no tailcap.
 fn follow(world: &World, reply: &Reply, label: &str) -> String {
-    let hint = reply.notes().iter().find_map(|note| note.split_once(label)?.1.strip_suffix(']')).unwrap();
+    let hint =
+        reply.notes().iter().find_map(|note| note.split_once(label)?.1.strip_suffix(']')).unwrap();
     world.program("sh").env("PATH", "/usr/bin:/bin").args(["-c", hint]).ran().text
 }
 
@@ -68,7 +69,8 @@ fn the_library_digests_a_log_and_leaves_data_alone() {
     let reply_to = |command| {
         let path = world.path("spill/log");
         let spill = Log(File::create(&path).unwrap(), path);
-        let mut capture = Capture::new(Limits::default().keeping(Keep::Digest), spill).of_command(command);
+        let mut capture =
+            Capture::new(Limits::default().keeping(Keep::Digest), spill).of_command(command);
         capture.push(log.as_bytes());
         capture.finish(0)
     };

@@ -6,6 +6,8 @@ mod editors;
 mod launch;
 mod nesting;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod without_sockets;
 
 use std::io::Write;
 use std::os::unix::fs::symlink;
@@ -41,10 +43,17 @@ fn text_and_status_are_those_of_bash() {
     let world = World::new();
     for arguments in cases {
         let input = "x\ny\nz\n";
-        let bash =
-            world.program("sh").args(["-c", "exec bash \"$@\" 2>&1", "sh"]).args(*arguments).fed(input);
+        let bash = world
+            .program("sh")
+            .args(["-c", "exec bash \"$@\" 2>&1", "sh"])
+            .args(*arguments)
+            .fed(input);
         assert_eq!(world.command(arguments).fed(input), bash, "{arguments:?}");
-        assert_eq!(world.command(&["--pipe"]).args(*arguments).fed(input), bash, "--pipe {arguments:?}");
+        assert_eq!(
+            world.command(&["--pipe"]).args(*arguments).fed(input),
+            bash,
+            "--pipe {arguments:?}"
+        );
     }
 }
 
@@ -103,10 +112,16 @@ fn a_link_named_bash_does_not_call_itself() {
 fn another_shell_or_none_can_be_chosen() {
     let world = World::new();
     world.tailcap(&["--shell", "sh", "-c", "echo $0"]).is(0, "sh\n");
-    world.tailcap(&["--shell", "/no/shell", "-c", "true"]).fails(125, "cannot find the shell /no/shell");
+    world
+        .tailcap(&["--shell", "/no/shell", "-c", "true"])
+        .fails(125, "cannot find the shell /no/shell");
     world.tailcap(&["run", "--", "echo", "$HOME", "--json"]).is(0, "$HOME --json\n");
-    world.bash("echo 'echo no shebang' >plain; chmod +x plain; tailcap run -- ./plain").is(0, "no shebang\n");
-    world.tailcap(&["run", "--", "no-such-program"]).fails(127, "no-such-program: command not found");
+    world
+        .bash("echo 'echo no shebang' >plain; chmod +x plain; tailcap run -- ./plain")
+        .is(0, "no shebang\n");
+    world
+        .tailcap(&["run", "--", "no-such-program"])
+        .fails(127, "no-such-program: command not found");
     world.tailcap(&["run", "--", "/etc/passwd"]).fails(126, "Permission denied");
 }
 
@@ -114,7 +129,10 @@ fn another_shell_or_none_can_be_chosen() {
 fn ctrl_c_stops_the_script_that_called_tailcap() {
     if has("script") {
         let world = World::new();
-        world.write("loop", "for i in 1 2; do tailcap -c 'echo so far; sleep 1000'; touch went-on; done");
+        world.write(
+            "loop",
+            "for i in 1 2; do tailcap -c 'echo so far; sleep 1000'; touch went-on; done",
+        );
         let arguments = ["--default-signal", "script", "-qec", "bash loop", "/dev/null"];
         let mut terminal = world.program("env").args(arguments).stdin(Stdio::piped()).start();
         wait_until("the command", || world.count_running("sleep 1000") == 1);

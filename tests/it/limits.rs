@@ -21,7 +21,9 @@ fn a_flag_beats_a_variable_which_beats_the_file() {
 fn a_hinted_flag_overrides_the_one_that_the_call_had() {
     let world = World::new();
     world.write("f", seq(1, 9));
-    world.tailcap(&["read", "f", "--offset", "2", "--limit", "1", "--offset=8", "--limit=2"]).is(0, "8\n9\n");
+    world
+        .tailcap(&["read", "f", "--offset", "2", "--limit", "1", "--offset=8", "--limit=2"])
+        .is(0, "8\n9\n");
 }
 
 #[test]
@@ -36,7 +38,7 @@ fn a_config_file_reads_however_it_was_saved() {
 }
 
 #[test]
-fn a_slip_is_an_error_that_names_the_place_and_the_intent() {
+fn a_slip_gets_a_note_that_names_the_place_and_the_intent() {
     let world = World::new();
     for (config, key, intent) in [
         ("max_line = 5", "`max_line`", "did you mean `max_lines`"),
@@ -47,16 +49,20 @@ fn a_slip_is_an_error_that_names_the_place_and_the_intent() {
         ("[find]\nmax_bytes = '5 KX'", "`find.max_bytes`", "such as 51200"),
         ("[hosts.codx]\nmax_bytes = 999", "`hosts.codx`", "did you mean `codex`"),
         ("[hosts.pi]\nmax_byte = 999", "`hosts.pi.max_byte`", "did you mean `max_bytes`"),
-        ("max_bytes = 50KB", "line 1", "50KB"),
+        ("max_bytes = 50KB", "line 1", "column 13"),
     ] {
         world.configure(config);
-        world.c("echo ran").fails(125, "config.toml").fails(125, key).fails(125, intent);
+        world.c("echo ran").says(0, "ran\n").says(0, "config.toml").says(0, key).says(0, intent);
     }
     world.configure("");
-    world.command(&["-c", "true"]).env("TAILCAP_SOCKT", "x").ran().fails(125, "did you mean TAILCAP_SOCKET");
+    world
+        .command(&["-c", "true"])
+        .env("TAILCAP_SOCKT", "x")
+        .ran()
+        .fails(125, "did you mean TAILCAP_SOCKET");
     world.tailcap(&["--timeout", "1", "-ic", "true"]).fails(125, "--timeout needs -c");
     world.tailcap(&["--max-line", "5", "-c", "true"]).fails(125, "did you mean `--max-lines`");
-    world.command(&["-c", "true"]).env("TAILCAP_TIMEOUT", "-1").ran().fails(125, "TAILCAP_TIMEOUT");
+    world.command(&["-c", "true"]).env("TAILCAP_TIMEOUT", "-1").ran().says(0, "TAILCAP_TIMEOUT");
 }
 
 #[test]
@@ -80,7 +86,9 @@ fn the_whole_reply_fits_the_detected_host() {
 #[test]
 fn a_hosts_cap_can_be_overridden() {
     let world = World::new();
-    world.configure("[hosts.codex]\nmax_bytes = 39000\n[hosts.mine]\nvariable = 'MINE'\nmax_lines = 50");
+    world.configure(
+        "[hosts.codex]\nmax_bytes = 39000\n[hosts.mine]\nvariable = 'MINE'\nmax_lines = 50",
+    );
     let flood = |flags: &[&str], variable| {
         world.command(flags).args(["-c", "seq -f %099g 9000"]).env(variable, "1").ran()
     };
@@ -95,8 +103,9 @@ fn a_hosts_cap_can_be_overridden() {
 #[test]
 fn a_failure_points_at_the_first_hidden_error() {
     let world = World::new();
-    let script =
-        |status| format!("seq 500; echo 'a.c:3:5: error: oops'; echo last_error; seq 5000; exit {status}");
+    let script = |status| {
+        format!("seq 500; echo 'a.c:3:5: error: oops'; echo last_error; seq 5000; exit {status}")
+    };
     let ran = world.c(&script(2));
     ran.says(2, "\n\n[Error at line 501: a.c:3:5: error: oops]\n[See the first error in context: ");
     world.bash(ran.after("in context: ")).says(0, "500\na.c:3:5: error: oops\nlast_error\n");
@@ -112,12 +121,14 @@ fn the_hinted_page_reaches_the_error_past_long_lines() {
     world.bash(ran.after("in context: ")).says(0, "20\na.c:1:1: error: boom\n");
 }
 
-/// The failure that tailcap is designed against: a tiny cap, a false reason, and collapsed whitespace.
+/// The failure that tailcap is designed against: a tiny cap, a false reason, and collapsed
+/// whitespace.
 #[test]
 fn an_indented_file_comes_whole_and_under_a_tiny_cap_the_hints_alone_recover_it() {
     let world = World::new();
-    let file: String =
-        (0..125).map(|n| format!("{}if x{n:03}:\t{}\n", " ".repeat(n % 9), " ".repeat(22 - n % 9))).collect();
+    let file: String = (0..125)
+        .map(|n| format!("{}if x{n:03}:\t{}\n", " ".repeat(n % 9), " ".repeat(22 - n % 9)))
+        .collect();
     assert_eq!(file.len(), 4000);
     world.write("f.py", &file);
     world.tailcap(&["read", "f.py"]).is(0, &file);
@@ -128,7 +139,9 @@ fn an_indented_file_comes_whole_and_under_a_tiny_cap_the_hints_alone_recover_it(
         let tiny = |arguments: &[&str]| {
             let ran = world.command(arguments).env("TAILCAP_REPLY_MAX_BYTES", "240").ran();
             assert!(
-                ran.text.len() <= 240 && whole.contains(ran.output()) && ran.output().ends_with('\n'),
+                ran.text.len() <= 240
+                    && whole.contains(ran.output())
+                    && ran.output().ends_with('\n'),
                 "{ran:?}"
             );
             ran
@@ -138,7 +151,8 @@ fn an_indented_file_comes_whole_and_under_a_tiny_cap_the_hints_alone_recover_it(
         let mut page = tiny(&["read", path]);
         let mut recovered = page.output().to_owned();
         while page.text.contains("Use ") {
-            let hint = page.says(0, "(240B reply limit)").after("Use ").replace(" to continue.", "");
+            let hint =
+                page.says(0, "(240B reply limit)").after("Use ").replace(" to continue.", "");
             page = tiny(&["read", path, &hint]);
             recovered += page.output();
         }
@@ -150,8 +164,11 @@ fn an_indented_file_comes_whole_and_under_a_tiny_cap_the_hints_alone_recover_it(
 fn a_cap_too_small_for_a_footer_is_refused() {
     let world = World::new();
     let deep = format!("--spill-dir=/{}", "d".repeat(200));
-    for flags in [&["--reply-max-bytes=100"][..], &["--reply-max-lines=2"], &["--reply-max-bytes=240", &deep]]
-    {
+    for flags in [
+        &["--reply-max-bytes=100"][..],
+        &["--reply-max-lines=2"],
+        &["--reply-max-bytes=240", &deep],
+    ] {
         world.command(flags).args(["-c", "echo ran"]).ran().fails(125, "to hold a footer");
     }
 }
@@ -172,12 +189,17 @@ fn a_nested_read_is_neither_cut_again_on_failure_nor_cleaned_up() {
     world.write("wide", format!("{}\n", "y".repeat(60)).repeat(3000));
     let ran = world.command(&["-c", "tailcap read wide; false"]).env("CLAUDECODE", "1").ran();
     assert_eq!(
-        ran.says(1, "(claude-code 9500B reply limit). Use --offset=").text.matches("[Showing").count(),
+        ran.says(1, "(claude-code 9500B reply limit). Use --offset=")
+            .text
+            .matches("[Showing")
+            .count(),
         1
     );
     world.write("moves", "a\rb\r\nc\x08d\n");
     world.c("tailcap read moves").says(0, "a␍b\r\nc␈d\n\n[␍ and ␈ stand for");
-    world.tailcap(&["--max-lines=50", "-c", "tailcap describe"]).says(0, "its last 50 lines or 50KB");
+    world
+        .tailcap(&["--max-lines=50", "-c", "tailcap describe"])
+        .says(0, "its last 50 lines or 50KB");
 }
 
 #[test]
@@ -185,9 +207,14 @@ fn describe_names_the_limits_that_really_cut() {
     let world = World::new();
     world.configure("max_lines = 77\n[grep]\nlimit = 12\n[read]\nmax_bytes = '3KB'");
     let described = world.command(&["describe"]).env("CLAUDECODE", "1").ran();
-    for part in
-        ["last 77 lines or 29000B", "77 lines or 3KB", "12 matching lines", "77 results", "29000B", "9500B"]
-    {
+    for part in [
+        "last 77 lines or 29000B",
+        "77 lines or 3KB",
+        "12 matching lines",
+        "77 results",
+        "29000B",
+        "9500B",
+    ] {
         described.says(0, part);
     }
 }
@@ -195,8 +222,9 @@ fn describe_names_the_limits_that_really_cut() {
 #[test]
 fn statistics_count_concurrent_calls_and_hold_no_text() {
     let world = World::new();
-    let calls: Vec<_> =
-        (0..8).map(|_| world.command(&["--max-lines=1", "-c", "echo secret; echo x"]).start()).collect();
+    let calls: Vec<_> = (0..8)
+        .map(|_| world.command(&["--max-lines=1", "-c", "echo secret; echo x"]).start())
+        .collect();
     calls.into_iter().for_each(|call| drop(Ran::of(call)));
     world.tailcap(&["--stats=off", "-c", "true"]);
     let counts = &world.tailcap(&["stats", "--json"]).json()["tools"]["bash"];

@@ -6,15 +6,18 @@ mod daemon;
 mod digest;
 mod dropped_text;
 mod files;
+mod imports;
 mod labelled;
 mod library;
 mod like_bash;
 mod limits;
+mod log;
 mod masking;
 mod mcp;
 mod mcp_client;
 mod mcp_habits;
 mod mcp_hard_cases;
+mod mcp_places;
 mod one_shot;
 #[cfg(portable)]
 mod portable;

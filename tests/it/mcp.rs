@@ -19,7 +19,13 @@ fn definitions_are_small_marked_and_name_the_limits_in_force() {
         .collect();
     assert_eq!(
         json!(marks),
-        json!([["bash", false], ["read", true], ["grep", true], ["find", true], ["session", false]])
+        json!([
+            ["bash", false],
+            ["read", true],
+            ["grep", true],
+            ["find", true],
+            ["session", false]
+        ])
     );
     let description = tools[1]["description"].as_str().unwrap();
     assert!(
@@ -40,7 +46,10 @@ fn how_a_command_ended_is_in_the_text() {
             .contains("Timed out after 0.2s")
     );
     assert_eq!(client.call("bash", json!({ "command": "pwd", "cwd": "/usr" }), false), "/usr\n");
-    assert_eq!(client.bash("for fd in {0..99}; do [ ! -e /dev/fd/$fd ] || echo $fd; done"), "0\n1\n2\n");
+    assert_eq!(
+        client.bash("for fd in {0..99}; do [ ! -e /dev/fd/$fd ] || echo $fd; done"),
+        "0\n1\n2\n"
+    );
 }
 
 #[test]
@@ -51,13 +60,17 @@ fn replies_and_errors_fit_the_clients_cap_and_hints_name_arguments() {
     let flood = client.bash("seq -f %099g 9000");
     assert!(flood.len() <= 12_000 && flood.contains("(codex 11500B reply limit)"));
     assert!(
-        client.call("read", json!({ "path": "big" }), false).ends_with(" Use offset=2001 to continue.]\n")
+        client
+            .call("read", json!({ "path": "big" }), false)
+            .ends_with(" Use offset=2001 to continue.]\n")
     );
     assert_eq!(
         client.call("read", json!({ "path": "big", "offset": "5000", "limit": null }), false),
         "5000\n"
     );
-    assert!(client.call("grep", json!({ "pattern": "1" }), false).contains("Use limit=200 for more"));
+    assert!(
+        client.call("grep", json!({ "pattern": "1" }), false).contains("Use limit=200 for more")
+    );
     assert_eq!(client.call("find", json!({ "pattern": "b*" }), false), "big\n");
     let huge = "(".repeat(100_000);
     for (tool, arguments) in [
@@ -81,11 +94,16 @@ fn a_long_command_gives_its_output_so_far_and_a_handle() {
     );
     assert!(client.session(json!({ "action": "list" })).starts_with("job-1"));
     world.write("go", "");
-    assert_eq!(client.session(json!({ "action": "wait", "name": "job-1" })), "late\n\n[Exit status 2.]\n");
+    assert_eq!(
+        client.session(json!({ "action": "wait", "name": "job-1" })),
+        "late\n\n[Exit status 2.]\n"
+    );
     client.bash("setsid sleep 1000 & wait");
     client.bash("sleep 1001; true");
     assert!(
-        client.session(json!({ "action": "signal", "name": "job-3", "signal": "KILL" })).contains("SIGKILL")
+        client
+            .session(json!({ "action": "signal", "name": "job-3", "signal": "KILL" }))
+            .contains("SIGKILL")
     );
     wait_until("its child to die too", || world.count_running("sleep 1001") == 0);
     assert!(client.session(json!({ "action": "stop", "name": "job-2" })).contains("SIGTERM"));
@@ -119,10 +137,14 @@ fn when_the_client_leaves_its_commands_and_sessions_end() {
                 .contains("action=\"send\"")
         );
         assert_eq!(
-            client.session(json!({ "action": "send", "name": "s", "text": "hi", "keys": ["Enter"] })),
+            client
+                .session(json!({ "action": "send", "name": "s", "text": "hi", "keys": ["Enter"] })),
             "hi\nhi\n"
         );
-        client.begin("tools/call", json!({ "name": "bash", "arguments": { "command": "sleep 1000" } }));
+        client.begin(
+            "tools/call",
+            json!({ "name": "bash", "arguments": { "command": "sleep 1000" } }),
+        );
         wait_until("the commands", || world.count_running("sleep 1000") == 3);
         if is_killed {
             client.server.kill().unwrap();
@@ -167,8 +189,7 @@ fn an_argument_that_would_be_ignored_is_refused() {
         true,
     );
     assert!(!world.path("work/ran").exists());
-    let padded =
-        json!({ "command": "echo hi", "description": "Greet", "wait_for_previous": true, "env": null });
+    let padded = json!({ "command": "echo hi", "description": "Greet", "wait_for_previous": true, "env": null });
     assert_eq!(client.call("bash", padded, false), "hi\n");
 }
 
@@ -177,9 +198,12 @@ fn paths_may_start_at_the_home_and_hints_name_arguments() {
     let world = World::new();
     world.write("../home/.ignore", "secret\n");
     world.write("../home/secret", "Needle\n");
-    let mut client = Client::start(&world, "any", &[]);
+    let mut client = Client::start(&world, "any", &["--read-paths", "~"]);
     assert_eq!(client.call("read", json!({ "path": "~/secret" }), false), "Needle\n");
-    assert_eq!(client.call("bash", json!({ "command": "cat secret", "cwd": "~" }), false), "Needle\n");
+    assert_eq!(
+        client.call("bash", json!({ "command": "cat secret", "cwd": "~" }), false),
+        "Needle\n"
+    );
     let mut grep = json!({ "pattern": "needle", "path": "~", "ignore_case": true });
     assert!(client.call("grep", grep.clone(), false).contains("noIgnore=true includes them"));
     grep["noIgnore"] = true.into();
@@ -209,15 +233,24 @@ fn an_argument_that_the_action_does_not_use_is_named_in_a_note() {
     let world = World::new();
     let mut client = Client::start(&world, "any", &[]);
     let calls = [
-        (json!({ "action": "start", "name": "s", "until": "x", "wait": 5 }), "start: `until`, `wait`"),
-        (json!({ "action": "exec", "name": "s", "command": "true", "keys": ["Enter"] }), "exec: `keys`"),
+        (
+            json!({ "action": "start", "name": "s", "until": "x", "wait": 5 }),
+            "start: `until`, `wait`",
+        ),
+        (
+            json!({ "action": "exec", "name": "s", "command": "true", "keys": ["Enter"] }),
+            "exec: `keys`",
+        ),
         (
             json!({ "action": "send", "name": "s", "text": "true\n", "command": "touch ran" }),
             "send: `command`",
         ),
         (json!({ "action": "wait", "name": "s", "command": "touch ran" }), "wait: `command`"),
         (json!({ "action": "screen", "name": "s", "size": 5 }), "screen: `size`"),
-        (json!({ "action": "resize", "name": "s", "size": "80x24", "signal": "KILL" }), "resize: `signal`"),
+        (
+            json!({ "action": "resize", "name": "s", "size": "80x24", "signal": "KILL" }),
+            "resize: `signal`",
+        ),
         (json!({ "action": "list", "name": "s" }), "list: `name`"),
         (json!({ "action": "stop", "name": "s", "cwd": "/" }), "stop: `cwd`"),
     ];
@@ -238,12 +271,15 @@ fn that_note_fits_the_cap_and_leaves_the_footer_last() {
     let mut in_session = Client::start(&world, "any", &["--reply-max-bytes=1000"]);
     in_session.session(json!({ "action": "start", "name": "s" }));
     let replies = [
-        in_session.session(json!({ "action": "exec", "name": "s", "command": "seq 9000", "text": "x" })),
+        in_session
+            .session(json!({ "action": "exec", "name": "s", "command": "seq 9000", "text": "x" })),
         client.session(json!({ "action": "stop", "name": "job-1", "text": "x" })),
     ];
     for reply in replies {
         assert!(
-            reply.len() <= 1000 && reply.contains("\n9000\n") && reply.contains(": `text`.]\n[Showing"),
+            reply.len() <= 1000
+                && reply.contains("\n9000\n")
+                && reply.contains(": `text`.]\n[Showing"),
             "{reply}"
         );
         assert!(reply.contains(" of 9000 (1000B reply limit). Full output: "), "{reply}");

@@ -22,10 +22,13 @@ impl Client {
         Self::offering(server, name, json!({}))
     }
 
+    /// A client that has said nothing yet.
+    pub fn connect(mut server: Child) -> Self {
+        Self { answers: BufReader::new(server.stdout.take().unwrap()).lines(), server, last_id: 0 }
+    }
+
     pub fn offering(server: &mut Command, name: &str, capabilities: Value) -> Self {
-        let mut server = server.stdin(Stdio::piped()).start();
-        let mut client =
-            Self { answers: BufReader::new(server.stdout.take().unwrap()).lines(), server, last_id: 0 };
+        let mut client = Self::connect(server.stdin(Stdio::piped()).start());
         let info = json!({ "name": name, "version": "1" });
         client.ask(
             "initialize",
@@ -47,7 +50,11 @@ impl Client {
     }
 
     pub fn next_where(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
-        self.answers.by_ref().map(|line| serde_json::from_str(&line.unwrap()).unwrap()).find(wanted).unwrap()
+        self.answers
+            .by_ref()
+            .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+            .find(wanted)
+            .unwrap()
     }
 
     pub fn ask(&mut self, method: &str, params: Value) -> Value {
@@ -57,7 +64,10 @@ impl Client {
 
     pub fn call(&mut self, tool: &str, arguments: Value, is_error: bool) -> String {
         let result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
-        assert!(result["isError"] == is_error && result.get("structuredContent").is_none(), "{result}");
+        assert!(
+            result["isError"] == is_error && result.get("structuredContent").is_none(),
+            "{result}"
+        );
         result["content"][0]["text"].as_str().unwrap().to_owned()
     }
 

@@ -8,11 +8,16 @@ use crate::support::World;
 #[test]
 fn the_tool_list_is_at_most_6500_bytes() {
     let world = World::new();
-    for host in ["any", "claude-code", "codex-mcp-client", "gemini-cli-mcp-client", "opencode", "pi"] {
+    for host in
+        ["any", "claude-code", "codex-mcp-client", "gemini-cli-mcp-client", "opencode", "pi"]
+    {
         for preset in ["--preset=classic", "--preset=agent"] {
-            let list = Client::start(&world, host, &[preset]).ask("tools/list", json!({})).to_string();
+            let list =
+                Client::start(&world, host, &[preset]).ask("tools/list", json!({})).to_string();
             assert!(list.len() <= 6500, "{host} {preset}: {} bytes", list.len());
-            assert!(!["file_path", "workdir", "timeout_ms"].iter().any(|alias| list.contains(alias)));
+            assert!(
+                !["file_path", "workdir", "timeout_ms"].iter().any(|alias| list.contains(alias))
+            );
         }
     }
 }
@@ -34,11 +39,27 @@ fn other_tools_names_for_arguments_are_accepted() {
             json!({ "file_path": "sub/a.ts", "path": "", "offset": "-1", "numbers": true }),
             "3\tthree\n",
         ),
-        ("grep", json!({ "pattern": "two", "include": "*.ts", "-i": true, "-n": true }), "sub/a.ts:2: Two\n"),
+        (
+            "grep",
+            json!({ "pattern": "two", "include": "*.ts", "-i": true, "-n": true }),
+            "sub/a.ts:2: Two\n",
+        ),
         ("grep", json!({ "pattern": "Two", "-A": 1 }), "sub/a.ts:2: Two\nsub/a.ts-3- three\n"),
-        ("grep", json!({ "pattern": "wo", "output_mode": "files_with_matches" }), "sub/a.ts\nsub/b.md\n"),
-        ("grep", json!({ "pattern": "e", "output": "count", "glob": ["*.ts", "*.md"] }), "sub/a.ts:2\n"),
-        ("grep", json!({ "pattern": "e\nT", "multiline": true }), "sub/a.ts:1: one\nsub/a.ts:2: Two\n"),
+        (
+            "grep",
+            json!({ "pattern": "wo", "output_mode": "files_with_matches" }),
+            "sub/a.ts\nsub/b.md\n",
+        ),
+        (
+            "grep",
+            json!({ "pattern": "e", "output": "count", "glob": ["*.ts", "*.md"] }),
+            "sub/a.ts:2\n",
+        ),
+        (
+            "grep",
+            json!({ "pattern": "e\nT", "multiline": true }),
+            "sub/a.ts:1: one\nsub/a.ts:2: Two\n",
+        ),
         ("find", json!({ "glob": "*.md", "directory": "sub" }), "sub/b.md\n"),
     ] {
         assert_eq!(client.call(tool, arguments, false), text);
@@ -55,8 +76,12 @@ fn other_tools_names_for_arguments_are_accepted() {
 fn a_timeout_in_milliseconds_gets_a_note() {
     let world = World::new();
     let mut client = Client::start(&world, "any", &[]);
-    let mut run = |timeout| client.call("bash", json!({ "command": "echo hi", "timeout": timeout }), false);
-    assert_eq!(run(120_000), "hi\n\n[`timeout` is in seconds, not milliseconds: for 120s, give 120.]\n");
+    let mut run =
+        |timeout| client.call("bash", json!({ "command": "echo hi", "timeout": timeout }), false);
+    assert_eq!(
+        run(120_000),
+        "hi\n\n[`timeout` is in seconds, not milliseconds: for 120s, give 120.]\n"
+    );
     assert_eq!(run(3600), "hi\n");
 }
 

@@ -25,7 +25,12 @@ fn a_bad_line_gets_an_error_with_its_id_and_the_server_goes_on() {
     let deep = format!(r#"{{"id":7,"method":"ping","params":{}"#, "[".repeat(50_000));
     for (line, id, code, words) in [
         (b"hello".to_vec(), json!(null), -32700, "not valid JSON"),
-        (br#"{"jsonrpc":"2.0","id":3,"method":"ping""#.to_vec(), json!(3), -32700, "not valid JSON"),
+        (
+            br#"{"jsonrpc":"2.0","id":3,"method":"ping""#.to_vec(),
+            json!(3),
+            -32700,
+            "not valid JSON",
+        ),
         (call(br"touch ran \ud83d"), json!("last"), -32700, "surrogate"),
         (call(br"touch ran \ude00 x"), json!("last"), -32700, "surrogate"),
         (call(b"touch ran \xff"), json!("last"), -32700, "UTF-8"),
@@ -89,8 +94,15 @@ fn a_command_longer_than_an_argument_runs() {
         assert_eq!(client.bash(&command), "10000\n");
         assert!(std::fs::read_to_string(world.path("work/copy")).unwrap() == text);
         client.session(json!({ "action": "start", "name": "s" }));
-        assert_eq!(client.session(json!({ "action": "exec", "name": "s", "command": command })), "10000\n");
-        assert!(client.call("bash", json!({ "command": "#".repeat(2 << 20) }), true).contains("at most 1MB"));
+        assert_eq!(
+            client.session(json!({ "action": "exec", "name": "s", "command": command })),
+            "10000\n"
+        );
+        assert!(
+            client
+                .call("bash", json!({ "command": "#".repeat(2 << 20) }), true)
+                .contains("at most 1MB")
+        );
     }
     daemon.kill().unwrap();
     daemon.wait().unwrap();

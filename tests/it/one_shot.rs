@@ -47,7 +47,9 @@ fn output_goes_to_a_terminal_unless_a_pipe_is_asked_for() {
 #[test]
 fn a_background_process_does_not_hold_the_call() {
     let world = World::new();
-    world.c("sleep 1000 & echo started").says(0, "started\n\n[A background process still holds the output");
+    world
+        .c("sleep 1000 & echo started")
+        .says(0, "started\n\n[A background process still holds the output");
     assert_eq!(world.count_running("sleep 1000"), 1);
 }
 
@@ -56,7 +58,9 @@ fn a_chatty_background_process_goes_on_into_a_log() {
     let world = World::new();
     let ran = world.c("(while :; do echo tick; sleep .03; done) & echo started");
     let log = ran.says(0, "started\n").after(BACKGROUND_LOG);
-    wait_until("the log to grow", || fs::read_to_string(log).unwrap().starts_with(&"tick\n".repeat(5)));
+    wait_until("the log to grow", || {
+        fs::read_to_string(log).unwrap().starts_with(&"tick\n".repeat(5))
+    });
 }
 
 #[test]
@@ -71,7 +75,9 @@ fn a_background_log_is_capped_and_says_so() {
     world.write("go", "");
     world.wait_for_file("end");
     let log = || fs::read_to_string(ran.after(BACKGROUND_LOG)).unwrap();
-    wait_until("the last words", || log().contains("[tailcap: the log ends here (10KB spill limit)"));
+    wait_until("the last words", || {
+        log().contains("[tailcap: the log ends here (10KB spill limit)")
+    });
     assert!(log().len() <= 10_240);
 }
 
@@ -84,9 +90,11 @@ fn a_background_server_still_answers_after_the_call() {
     let ran = world.c("python3 -m http.server --bind 127.0.0.1 0 &");
     let seen = || ran.text.clone() + &fs::read_to_string(ran.after(BACKGROUND_LOG)).unwrap();
     wait_until("the server", || seen().contains("/) ..."));
-    let port: u16 = seen().split_once(" port ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
+    let port: u16 =
+        seen().split_once(" port ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
     for _ in 0..10 {
-        let (mut server, mut answer) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
+        let (mut server, mut answer) =
+            (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
         server.write_all(b"GET / HTTP/1.0\r\n\r\n").unwrap();
         server.read_to_string(&mut answer).unwrap();
         assert!(answer.starts_with("HTTP/1.0 200"));
@@ -96,9 +104,20 @@ fn a_background_server_still_answers_after_the_call() {
 
 #[test]
 fn lines_that_come_just_after_the_exit_are_in_the_reply() {
-    // A stall of the machine may rightly send them to the log, but not every time.
-    let script = "(for i in 1 2 3; do sleep .05; echo late$i; done) & echo early";
-    assert!((0..10).any(|_| World::new().c(script).text == "early\nlate1\nlate2\nlate3\n"));
+    // The writer times itself. Only a try in which the machine stalled past the grace time is
+    // repeated.
+    let script = "start=${EPOCHREALTIME/.}
+        (for i in 1 2 3; do sleep .03; echo late$i; done; echo $((${EPOCHREALTIME/.} - start)) >took) & echo early";
+    wait_until("a try without a stall", || {
+        let world = World::new();
+        let ran = world.c(script);
+        let took =
+            || std::fs::read_to_string(world.path("work/took")).ok()?.trim().parse::<u64>().ok();
+        wait_until("the writer to end", || took().is_some());
+        let is_in_time = took().is_some_and(|microseconds| microseconds < 190_000);
+        assert!(!is_in_time || ran.output() == "early\nlate1\nlate2\nlate3\n", "{ran:?}");
+        is_in_time
+    });
 }
 
 #[test]
@@ -107,9 +126,11 @@ fn git_opens_no_pager_and_no_editor() {
         return;
     }
     let world = World::new();
-    let setup = "git init -q; git config user.name n; git config user.email e; seq 500 >f; git add f";
+    let setup =
+        "git init -q; git config user.name n; git config user.email e; seq 500 >f; git add f";
     world.bash(setup).is(0, "");
-    let git = |script| world.command(&["-c", script]).env("PAGER", "less").env("EDITOR", "vi").ran();
+    let git =
+        |script| world.command(&["-c", script]).env("PAGER", "less").env("EDITOR", "vi").ran();
     git("git commit").says(1, "empty commit message");
     git("git commit -qm one && git log -p").says(0, "\n+500\n");
 }
@@ -133,7 +154,8 @@ fn programs_that_wait_for_keys_are_ended_with_a_pointer_to_sessions() {
 #[test]
 fn a_server_that_merely_watches_its_output_is_left_alone() {
     if has("python3") {
-        let script = "import selectors as s; watch = s.DefaultSelector(); watch.register(1, s.EVENT_READ); watch.select(2); print('alive')";
+        let script = "import selectors as s; watch = s.DefaultSelector(); watch.register(1, \
+                      s.EVENT_READ); watch.select(2); print('alive')";
         World::new().tailcap(&["run", "--", "python3", "-c", script]).is(0, "alive\n");
     }
 }
@@ -150,7 +172,11 @@ fn term_still_works_when_the_reader_has_stalled() {
 #[test]
 fn a_password_prompt_without_a_terminal_fails() {
     let world = World::new();
-    world.program("setsid").args(["-w", "tailcap", "-c", "read -rs p </dev/tty"]).ran().says(1, "/dev/tty");
+    world
+        .program("setsid")
+        .args(["-w", "tailcap", "-c", "read -rs p </dev/tty"])
+        .ran()
+        .says(1, "/dev/tty");
 }
 
 #[test]
@@ -175,7 +201,8 @@ fn a_timeout_keeps_the_output_and_lets_traps_run() {
 #[test]
 fn a_timeout_leaves_no_process() {
     let world = World::new();
-    let script = "(trap '' TERM; sleep 1000) & setsid sleep 1000 & (setsid sleep 1000 &); kill -STOP $$";
+    let script =
+        "(trap '' TERM; sleep 1000) & setsid sleep 1000 & (setsid sleep 1000 &); kill -STOP $$";
     world.tailcap(&["--timeout", "1", "-c", script]).says(124, "Timed out");
     assert_eq!(world.processes(), []);
 }
@@ -191,7 +218,9 @@ fn a_timeout_spares_children_that_tailcap_inherited() {
 
 #[test]
 fn a_fatal_signal_is_named() {
-    World::new().c("echo partial; kill -KILL $$").is(137, "partial\n\n[Killed by SIGKILL (status 137).]\n");
+    World::new()
+        .c("echo partial; kill -KILL $$")
+        .is(137, "partial\n\n[Killed by SIGKILL (status 137).]\n");
 }
 
 #[test]
@@ -200,7 +229,8 @@ fn signals_are_passed_on_and_the_tail_is_printed() {
         let world = World::new();
         // The test runner may have been started with some of these ignored.
         let script = "echo so far; sleep 1000; echo no";
-        let child = world.program("env").args(["--default-signal", "tailcap", "-c", script]).start();
+        let child =
+            world.program("env").args(["--default-signal", "tailcap", "-c", script]).start();
         wait_until("the command", || world.count_running("sleep 1000") == 1);
         signal(&child, sent);
         Ran::of(child).says(128 + sent as i32, &format!("so far\n\n[Killed by {sent}"));
@@ -225,8 +255,10 @@ fn an_ignored_term_gives_the_logs_path_and_a_second_one_ends_the_tree() {
 #[test]
 fn under_a_host_a_kill_still_leaves_the_way_to_the_output() {
     let world = World::new();
-    let mut command =
-        world.command(&["-c", "echo first; until [ -e go ]; do sleep .05; done; printf second; sleep 1000"]);
+    let mut command = world.command(&[
+        "-c",
+        "echo first; until [ -e go ]; do sleep .05; done; printf second; sleep 1000",
+    ]);
     let mut child = command.env("AI_AGENT", "pi").process_group(0).start();
     let notice = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let log = notice.split_once("Live log: ").unwrap().1.trim_end_matches(']');
@@ -249,7 +281,8 @@ fn a_person_at_a_terminal_sees_progress() {
 
 #[test]
 fn a_reader_that_leaves_early_causes_no_message() {
-    let ran = World::new().bash("tailcap --max-lines 1000000 --max-bytes 9M -c 'seq 1000000' | head -n 1");
+    let ran = World::new()
+        .bash("tailcap --max-lines 1000000 --max-bytes 9M -c 'seq 1000000' | head -n 1");
     assert_eq!((ran.text.as_str(), ran.errors.as_str()), ("1\n", ""));
 }
 
@@ -269,9 +302,13 @@ fn json_has_every_field() {
 #[test]
 fn filter_caps_its_input_and_prints_the_tail_when_stopped() {
     let world = World::new();
-    world.command(&["filter"]).fed(seq(1, 3000)).says(0, "3000\n\n[Showing lines 1001-3000 of 3000");
+    world
+        .command(&["filter"])
+        .fed(seq(1, 3000))
+        .says(0, "3000\n\n[Showing lines 1001-3000 of 3000");
     let mut child = world.command(&["filter", "--timeout", "1"]).stdin(Stdio::piped()).start();
     let mut input = child.stdin.take().unwrap();
     input.write_all(b"so far\n").unwrap();
-    Ran::of(child).says(124, "so far\n\n[Stopped reading before the end of the input: timed out after 1s.]");
+    Ran::of(child)
+        .says(124, "so far\n\n[Stopped reading before the end of the input: timed out after 1s.]");
 }

@@ -3,11 +3,13 @@
 use crate::like_bash::confined::{SCATTER, unshared};
 use crate::support::{World, wait_until};
 
-const NOT_SURE: &str = "(status 124).]\n[The processes that could be found were ended. On this system one";
+const NOT_SURE: &str =
+    "(status 124).]\n[The processes that could be found were ended. On this system one";
 
-/// Each of these orphans can be recognised by one sign alone: its variable, its output, or having been seen.
-/// `HOME` lets the test find them.
-const ORPHANS: &str = "(setsid sleep 1000 &>/dev/null &); (env -i HOME=$HOME $(which setsid sleep) 1000 &)
+/// Each of these orphans can be recognised by one sign alone: its variable, its output, or having
+/// been seen. `HOME` lets the test find them.
+const ORPHANS: &str =
+    "(setsid sleep 1000 &>/dev/null &); (env -i HOME=$HOME $(which setsid sleep) 1000 &)
     (env -i HOME=$HOME $(which setsid sleep) 1000 &>/dev/null & sleep 3)";
 
 #[test]
@@ -15,7 +17,9 @@ fn a_timeout_finds_orphans_by_each_sign_and_spares_a_stranger() {
     let world = World::new();
     let mut stranger = world.program("sleep").arg("2000").spawn().unwrap();
     world.write("scatter", SCATTER);
-    world.tailcap(&["--timeout", "6", "-c", &format!("{ORPHANS}; . ./scatter")]).says(124, NOT_SURE);
+    world
+        .tailcap(&["--timeout", "6", "-c", &format!("{ORPHANS}; . ./scatter")])
+        .says(124, NOT_SURE);
     assert!(world.path("work/trapped").exists());
     assert_eq!((world.count_running("sleep 2000"), world.processes().len()), (1, 1));
     stranger.kill().and_then(|()| stranger.wait()).unwrap();
@@ -25,7 +29,8 @@ fn a_timeout_finds_orphans_by_each_sign_and_spares_a_stranger() {
 fn stopping_a_session_finds_orphans_by_each_sign_and_claims_no_more() {
     let world = World::with_session();
     world.exec(ORPHANS).is(0, "");
-    let orphans = || world.processes().iter().filter(|(_, line)| line.contains("sleep 1000 ")).count();
+    let orphans =
+        || world.processes().iter().filter(|(_, line)| line.contains("sleep 1000 ")).count();
     wait_until("the orphans", || orphans() == 3);
     world
         .session(&["stop", "s"])
@@ -47,13 +52,17 @@ fn with_no_list_of_processes_a_timeout_ends_the_commands_group() {
 
 #[test]
 fn doctor_names_the_limits_and_does_not_fail_for_them() {
-    World::new().tailcap(&["doctor"]).says(0, "ok   procs   the portable back end").says(0, "may outlive");
+    World::new()
+        .tailcap(&["doctor"])
+        .says(0, "ok   procs   the portable back end")
+        .says(0, "may outlive");
 }
 
 #[test]
 fn nothing_runs_where_confinement_was_asked_for() {
     let world = World::new();
-    for call in ["--sandbox web -c 'touch ran'", "sandbox start web --workspace .", "sandbox list"] {
+    for call in ["--sandbox web -c 'touch ran'", "sandbox start web --workspace .", "sandbox list"]
+    {
         world.bash(&format!("tailcap {call}")).fails(125, "sandboxes need Linux with systemd");
     }
     assert!(!world.path("work/ran").exists());

@@ -12,9 +12,16 @@ const HELD_BACK: &str = "Output may be missing";
 fn the_preset_gives_a_pipe_and_any_other_setting_beats_it() {
     let world = World::new();
     let probe = |flags: &[&str]| world.tailcap(&[flags, &["-c", PROBE]].concat()).text;
-    assert_eq!([probe(&[]), probe(&["--pipe"]), probe(&["--preset=agent"])], ["pty\n", "pipe\n", "pipe 1\n"]);
+    assert_eq!(
+        [probe(&[]), probe(&["--pipe"]), probe(&["--preset=agent"])],
+        ["pty\n", "pipe\n", "pipe 1\n"]
+    );
     assert_eq!(probe(&["--pipe=false", "--preset=agent"]), "pty\n");
-    world.command(&["--preset=agent", "-c", PROBE]).env("PYTHONUNBUFFERED", "").ran().is(0, "pipe\n");
+    world
+        .command(&["--preset=agent", "-c", PROBE])
+        .env("PYTHONUNBUFFERED", "")
+        .ran()
+        .is(0, "pipe\n");
     world.configure("pipe = false\nkeep = 'head'\n");
     assert_eq!(probe(&["--preset=agent"]), "pty\n");
     world
@@ -70,18 +77,26 @@ fn one_mcp_call_can_choose_its_terminal_and_its_limits_within_the_hosts_cap() {
     let mut client = Client::start(&world, "codex-mcp-client", &["--preset=agent"]);
     let mut bash = |arguments| client.call("bash", arguments, false);
     assert_eq!(bash(json!({ "command": PROBE, "tty": "true" })), "pty\n");
-    assert_eq!(bash(json!({ "command": PROBE, "tty": false, "keep": "", "max_lines": null })), "pipe 1\n");
-    assert!(
-        bash(json!({ "command": "seq 9", "keep": "Head", "max_lines": "2" })).starts_with("1\n2\n\n[Showing")
+    assert_eq!(
+        bash(json!({ "command": PROBE, "tty": false, "keep": "", "max_lines": null })),
+        "pipe 1\n"
     );
     assert!(
-        bash(json!({ "command": "seq 9", "keep": "tail", "max_bytes": 4 })).starts_with("8\n9\n\n[Showing")
+        bash(json!({ "command": "seq 9", "keep": "Head", "max_lines": "2" }))
+            .starts_with("1\n2\n\n[Showing")
     );
-    let capped =
-        bash(json!({ "command": "seq 99999", "keep": "tail", "max_bytes": "1MB", "max_lines": 1e6 }));
+    assert!(
+        bash(json!({ "command": "seq 9", "keep": "tail", "max_bytes": 4 }))
+            .starts_with("8\n9\n\n[Showing")
+    );
+    let capped = bash(
+        json!({ "command": "seq 99999", "keep": "tail", "max_bytes": "1MB", "max_lines": 1e6 }),
+    );
     assert!((11_000..=11_500).contains(&capped.len()) && capped.contains("codex"), "{capped}");
     let refused = client.call("bash", json!({ "command": "touch ran", "keep": "all" }), true);
-    assert!(refused.contains("expected tail, head, both or digest") && !world.path("work/ran").exists());
+    assert!(
+        refused.contains("expected tail, head, both or digest") && !world.path("work/ran").exists()
+    );
 }
 
 #[test]
@@ -91,7 +106,22 @@ fn the_model_is_told_of_the_digest_and_how_to_get_plain_text() {
     let described = world.tailcap(&["describe"]);
     described.says(0, "do not pipe into tail").says(0, "`tailcap --keep=tail -c COMMAND`");
     world.write("run_tests.sh", "seq -f '--- PASS: Test%g (0.00s)' 200; echo FAIL; exit 1");
-    world.c("tailcap --keep=tail -c 'bash run_tests.sh'").is(1, &world.bash("bash run_tests.sh").text);
+    world
+        .c("tailcap --keep=tail -c 'bash run_tests.sh'")
+        .is(1, &world.bash("bash run_tests.sh").text);
     let tools = Client::start(&world, "claude-code", &[]).ask("tools/list", json!({})).to_string();
-    assert!(tools.contains("do not pipe into tail") && tools.len() <= 6500, "{}: {tools}", tools.len());
+    assert!(
+        tools.contains("do not pipe into tail") && tools.len() <= 6500,
+        "{}: {tools}",
+        tools.len()
+    );
+}
+
+#[test]
+fn a_status_that_no_death_gives_is_not_taken_for_one() {
+    let world = World::new();
+    for (status, is_death) in [(129, false), (141, false), (147, false), (137, true), (139, true)] {
+        let ran = world.tailcap(&["--preset", "agent", "-c", &format!("exit {status}")]);
+        assert_eq!((ran.status, ran.text.contains(HELD_BACK)), (status, is_death));
+    }
 }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use crate::imports::Imports;
+
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -33,8 +35,12 @@ fn sources() -> Vec<Source> {
     let source = |file: PathBuf| {
         let path = file.strip_prefix(root().join("src")).unwrap().to_str().unwrap().to_owned();
         let layer = path.split(['/', '.']).next().unwrap().to_owned();
-        let code =
-            fs::read_to_string(&file).unwrap().split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned();
+        let code = fs::read_to_string(&file)
+            .unwrap()
+            .split("#[cfg(test)]\nmod tests {")
+            .next()
+            .unwrap()
+            .to_owned();
         Source { path, layer, code }
     };
     let is_program = |source: &Source| {
@@ -73,11 +79,32 @@ fn each_layer_imports_only_from_those_above_it() {
 }
 
 #[test]
+fn no_files_import_each_other_in_a_circle() {
+    let sources = sources();
+    let imports =
+        Imports::of(sources.iter().map(|source| (source.path.as_str(), source.code.as_str())));
+    assert_eq!(imports.in_circles(), [""; 0]);
+}
+
+#[test]
+fn no_folder_holds_more_than_about_a_seventh_of_the_source() {
+    let sources = sources();
+    let total: usize = sources.iter().map(|source| source.code.lines().count()).sum();
+    for (layer, _) in layers() {
+        let own = sources.iter().filter(|source| source.layer == layer);
+        let lines: usize = own.map(|source| source.code.lines().count()).sum();
+        assert!(lines > 0 && lines * 100 <= total * 15, "{layer} has {lines} of {total} lines");
+    }
+}
+
+#[test]
 fn the_layers_without_io_do_none() {
-    let pure: Vec<_> = layers().into_iter().filter(|(_, is_pure)| *is_pure).map(|(name, _)| name).collect();
-    assert_eq!(pure, ["output", "term", "session"]);
+    let pure: Vec<_> =
+        layers().into_iter().filter(|(_, is_pure)| *is_pure).map(|(name, _)| name).collect();
+    assert_eq!(pure, ["text", "command", "mask", "output", "digest", "term", "session"]);
     let io = Regex::new(r"(std::(?:fs|net|process|env)|[^u]nix::|tokio::)").unwrap();
-    for Source { path, code, .. } in sources().iter().filter(|source| pure.contains(&source.layer)) {
+    for Source { path, code, .. } in sources().iter().filter(|source| pure.contains(&source.layer))
+    {
         let io = captured(&io, code);
         assert!(io.is_empty(), "{path} uses {io:?}");
     }
@@ -86,8 +113,9 @@ fn the_layers_without_io_do_none() {
 #[test]
 fn only_the_linux_folder_and_the_sandbox_know_linux() {
     let linux = &Regex::new(r#"(?m)^[^/\n]*?("(?:[^"\n]* )?/(?:proc|sys|run|dev/pts)[/" ]|landlock::|sd_notify|prctl|memfd|epoll|PeerCredentials|SOCK_CLOEXEC|SETPIPE_SZ|SI_KERNEL|SYS_[a-z]+|makedev|target_(?:os|env))"#).unwrap();
-    let (knowing, others): (Vec<_>, Vec<_>) =
-        sources().into_iter().partition(|it| it.path.starts_with("sys/linux/") || it.layer == "sandbox");
+    let (knowing, others): (Vec<_>, Vec<_>) = sources()
+        .into_iter()
+        .partition(|it| it.path.starts_with("sys/linux/") || it.layer == "sandbox");
     assert!(knowing.iter().filter(|source| !captured(linux, &source.code).is_empty()).count() > 5);
     // That one file chooses the system.
     for Source { path, code, .. } in others.iter().filter(|source| source.path != "sys/mod.rs") {

@@ -1,4 +1,4 @@
-//! Clients and daemons of different versions: the greeting's features, and requests of protocol 1.
+//! The socket as other clients and other builds meet it.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -8,15 +8,19 @@ use serde_json::{Value, json};
 use crate::masking::Guarded;
 use crate::support::{Ran, Run, World};
 
-/// Runs a client against a stand-in daemon that sends `greeting`. Also returns the request, if one was sent.
+/// Runs a client against a stand-in daemon that sends `greeting`. Also returns the request, if one
+/// was sent.
 fn call_stand_in(greeting: &Value, arguments: &[&str]) -> (Ran, Option<Value>) {
     let world = World::new();
     let listener = UnixListener::bind(world.path("run/other.sock")).unwrap();
-    let client = world.command(arguments).env("TAILCAP_SOCKET", world.path("run/other.sock")).start();
+    let client =
+        world.command(arguments).env("TAILCAP_SOCKET", world.path("run/other.sock")).start();
     let (mut stream, _) = listener.accept().unwrap();
     writeln!(stream, "{greeting}").unwrap();
-    let request =
-        BufReader::new(&stream).lines().next().map(|line| serde_json::from_str(&line.unwrap()).unwrap());
+    let request = BufReader::new(&stream)
+        .lines()
+        .next()
+        .map(|line| serde_json::from_str(&line.unwrap()).unwrap());
     let _ = writeln!(stream, "{}", json!({ "reply": { "output": "served\n", "notes": [] } }));
     (Ran::of(client), request)
 }
@@ -29,40 +33,31 @@ fn exchange(socket: &str, request: &Value) -> [Value; 2] {
     [(); 2].map(|()| serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap())
 }
 
-#[test]
-fn a_client_sends_nothing_that_the_daemon_would_ignore() {
+fn real_greeting() -> Value {
     let world = World::new();
     let (_daemon, socket) = world.daemon(&[]);
-    let [real, _] = exchange(&socket, &json!({ "protocol": 1, "op": "list" }));
-    let calls: [(&str, &[&str], &[&str]); 4] = [
-        ("pipe", &["--pipe", "-c", "true"], &["-c", "true"]),
-        ("keep=head", &["--keep=head", "-c", "true"], &["--keep=both", "-c", "true"]),
-        ("grep.context", &["grep", "x", "-C1"], &["grep", "x", "-C0"]),
-        ("find", &["find", "x"], &["read", "x"]),
-    ];
-    for (feature, needs_it, does_not) in calls {
-        call_stand_in(&real, needs_it).0.is(0, "served\n");
-        let mut older = real.clone();
-        older["features"].as_array_mut().unwrap().retain(|listed| listed != feature);
-        let (refused, request) = call_stand_in(&older, needs_it);
-        assert!(
-            refused.errors.contains(&format!("does not know `{feature}`, so nothing was run")),
-            "{refused:?}"
-        );
-        assert!(refused.status != 0 && request.is_none());
-        call_stand_in(&older, does_not).0.is(0, "served\n");
-    }
+    let [greeting, _] = exchange(&socket, &json!({ "protocol": 1, "op": "list" }));
+    greeting
 }
 
 #[test]
-fn a_daemon_that_cannot_mask_is_refused() {
-    let greeting = json!({ "protocol": 1, "tailcap": "0.1.0", "pid": 1 });
-    for call in
-        [&["--mask", "-c", "env"][..], &["read", "--mask=env", "file"], &["session", "wait", "s", "--mask"]]
-    {
-        let (refused, request) = call_stand_in(&greeting, call);
-        assert!(refused.errors.contains("so nothing was run; restart the daemon"), "{refused:?}");
-        assert!(refused.status != 0 && request.is_none());
+fn a_daemon_of_another_build_can_only_be_listed_and_stopped() {
+    let real = real_greeting();
+    let mut other = real.clone();
+    other["build"] = json!("another");
+    for greeting in [other, json!({ "protocol": 1, "tailcap": "0.1.0", "pid": 1 })] {
+        for call in [&["-c", "env"][..], &["read", "file"], &["session", "wait", "s"]] {
+            call_stand_in(&real, call).0.is(0, "served\n");
+            let (refused, request) = call_stand_in(&greeting, call);
+            assert!(
+                refused.errors.contains("so nothing was run; restart the daemon"),
+                "{refused:?}"
+            );
+            assert!(refused.status != 0 && request.is_none());
+        }
+        for call in [&["session", "list"][..], &["session", "stop", "s"]] {
+            call_stand_in(&greeting, call).0.is(0, "served\n");
+        }
     }
 }
 
@@ -73,8 +68,12 @@ fn a_sandbox_is_not_sent_the_secrets_and_its_reply_is_masked_all_the_same() {
     let socket = format!("--socket={}", world.path("run/other.sock").display());
     let client = world.command(&["read", "--mask=env", &socket, ".env"]).start();
     let (mut stream, _) = listener.accept().unwrap();
-    let features = ["read", "read.path", "mask=env"];
-    writeln!(stream, "{}", json!({ "protocol": 1, "confined": true, "features": features })).unwrap();
+    writeln!(
+        stream,
+        "{}",
+        json!({ "protocol": 1, "confined": true, "build": real_greeting()["build"] })
+    )
+    .unwrap();
     let request = BufReader::new(&stream).lines().next().unwrap().unwrap();
     writeln!(stream, "{}", json!({ "reply": { "output": world.token, "notes": [] } })).unwrap();
     world.assert_hidden(&world.token, &request);
@@ -82,31 +81,50 @@ fn a_sandbox_is_not_sent_the_secrets_and_its_reply_is_masked_all_the_same() {
 }
 
 #[test]
-fn a_daemon_from_before_the_list_gets_the_fields_that_it_knows() {
-    let greeting = json!({ "protocol": 1, "tailcap": "0.1.0", "pid": 1, "confined": true });
-    let flags =
-        ["--pipe", "--raw", "--timeout=2", "--size=80x24", "--shell=sh", "--keep=head", "--spill-max=9"];
+fn a_request_has_the_documented_fields() {
+    let greeting = json!({ "protocol": 1, "confined": true, "build": real_greeting()["build"] });
+    let flags = [
+        "--pipe",
+        "--raw",
+        "--timeout=2",
+        "--size=80x24",
+        "--shell=sh",
+        "--keep=head",
+        "--spill-max=9",
+    ];
     let (ran, request) = call_stand_in(&greeting, &[&flags[..], &["-c", "true"]].concat());
     ran.is(0, "served\n");
     let request = request.unwrap();
-    let fields =
-        ["protocol", "op", "shell_args", "pipe", "raw", "timeout", "size", "shell", "error_notes", "env"];
+    let fields = [
+        "protocol",
+        "op",
+        "shell_args",
+        "pipe",
+        "raw",
+        "timeout",
+        "size",
+        "shell",
+        "error_notes",
+        "env",
+    ];
     assert_eq!(
         json!(fields.map(|name| &request[name])),
         json!([1, "run", ["-c", "true"], true, true, 2.0, "80x24", "sh", true, {}])
     );
-    assert_eq!(json!([request["limits"]["keep"], request["spill"]["max_bytes"]]), json!(["head", 9]));
+    assert_eq!(
+        json!([request["limits"]["keep"], request["spill"]["max_bytes"]]),
+        json!(["head", 9])
+    );
 }
 
 #[test]
-fn requests_as_the_first_release_wrote_them_are_served() {
+fn a_null_or_an_unknown_field_counts_as_missing() {
     let world = World::new();
     world.write("file", "one\nTwo\nthree\n");
     let (_daemon, socket) = world.daemon(&[]);
     let common = json!({
         "protocol": 1, "cwd": world.path("work"), "env": null, "umask": null, "spill": null,
-        "limits": { "max_lines": 9, "max_bytes": 999, "keep": "tail", "reply_caps": [],
-                    "hints": { "shell": { "program": "tailcap", "route": "" } }, "is_cleaned_again": false },
+        "limits": { "max_lines": 9, "max_bytes": 999, "keep": "tail", "reply_caps": [] },
         "raw": false, "error_notes": null, "state_status": false, "acknowledges": false, "from_the_future": [1],
     });
     let calls = [
@@ -125,7 +143,10 @@ fn requests_as_the_first_release_wrote_them_are_served() {
             json!({ "op": "exec", "name": "s", "command": { "base64": "c3R0eSBzaXpl" }, "wait": null }),
             "7 50\n",
         ),
-        (json!({ "op": "send", "name": "s", "text": null, "keys": null, "wait": 0, "until": null }), ""),
+        (
+            json!({ "op": "send", "name": "s", "text": null, "keys": null, "wait": 0, "until": null }),
+            "",
+        ),
         (json!({ "op": "stop", "name": "s", "timeout": "of no use here" }), ""),
     ];
     for (own, output) in calls {

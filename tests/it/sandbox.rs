@@ -86,8 +86,10 @@ fn a_socket_activated_daemon_serves_the_call_that_woke_it_and_hides_systemds_var
         let socket = world.path("run/activated.sock");
         let mut activator = world.program("systemd-socket-activate");
         activator.args(["-E", "HOME", "-E", "PATH", "-E", "OF_DAEMON=1", "--listen"]).arg(&socket);
-        let mut daemon =
-            activator.args([BINARY, "daemon", "--confined", "--spill-dir"]).arg(world.path("spill")).start();
+        let mut daemon = activator
+            .args([BINARY, "daemon", "--confined", "--spill-dir"])
+            .arg(world.path("spill"))
+            .start();
         wait_until("the socket to listen", || {
             fs::read_to_string("/proc/net/unix")
                 .unwrap()
@@ -121,7 +123,9 @@ fn a_call_to_a_sandbox_that_is_not_running_runs_nothing() {
     let absent = "no sandbox named `absent` is running";
     world.tailcap(&["--sandbox=absent", "-c", "touch ran"]).fails(125, absent);
     world.tailcap(&["run", "--sandbox=absent", "--", "touch", "ran"]).fails(125, absent);
-    world.tailcap(&["session", "start", "s", "--sandbox=absent", "--", "touch", "ran"]).fails(125, absent);
+    world
+        .tailcap(&["session", "start", "s", "--sandbox=absent", "--", "touch", "ran"])
+        .fails(125, absent);
     world.tailcap(&["read", "file", "--sandbox=absent"]).fails(2, absent);
     world.tailcap(&["sandbox", "stop", "absent"]).fails(125, absent);
     assert!(!world.path("work/ran").exists());
@@ -158,23 +162,36 @@ fn paths_and_limits_that_would_break_a_promise_are_refused() {
         (&[".", "--tasks", "1"], "16.."),
     ];
     for (arguments, reason) in refusals {
-        world.command(&["sandbox", "start", "box", "--workspace"]).args(arguments).ran().fails(125, reason);
+        world
+            .command(&["sandbox", "start", "box", "--workspace"])
+            .args(arguments)
+            .ran()
+            .fails(125, reason);
     }
     for name in [b"line\nbreak".as_slice(), b"\xff"].map(std::ffi::OsStr::from_bytes) {
         fs::create_dir(world.path("work").join(name)).unwrap();
-        world.command(&["sandbox", "start", "box", "--workspace"]).arg(name).ran().fails(125, "UTF-8 path");
+        world
+            .command(&["sandbox", "start", "box", "--workspace"])
+            .arg(name)
+            .ran()
+            .fails(125, "UTF-8 path");
     }
 }
 
 #[test]
 fn a_confined_command_signals_only_its_own_where_the_kernel_can_see_to_it() {
     use landlock::{CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
-    if Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal).is_err() {
+    if Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .scope(Scope::Signal)
+        .is_err()
+    {
         return report_skipped("this kernel cannot keep signals inside a sandbox");
     }
     let world = World::new();
     let (_daemon, socket) = world.daemon(&["--confined"]);
-    let inside = |script: &str| world.command(&["--socket"]).arg(&socket).args(["-c", script]).ran();
+    let inside =
+        |script: &str| world.command(&["--socket"]).arg(&socket).args(["-c", script]).ran();
     let probe = format!("kill -0 {}", std::process::id());
     world.c(&probe).is(0, "");
     inside(&probe).says(1, "Operation not permitted");

@@ -10,6 +10,7 @@ mod faults;
 mod history;
 mod jobs;
 mod patterns;
+mod projects;
 mod prompts;
 mod shell;
 mod start_up;
@@ -23,7 +24,9 @@ fn state_lasts_and_a_reply_holds_the_commands_output_alone() {
     world.exec("export A=1; cd /usr; f() { echo in f; }; declare B=2").is(0, "");
     world.exec("echo $A $B $PWD; f").is(0, "1 2 /usr\nin f\n");
     world.exec("(exit 7)").is(7, "");
-    world.exec("echo $? $LINENO 'wow!x' \"a!b\"; printf 'x\\r\\n\\ty '").is(0, "7 1 wow!x a!b\nx\r\n\ty ");
+    world
+        .exec("echo $? $LINENO 'wow!x' \"a!b\"; printf 'x\\r\\n\\ty '")
+        .is(0, "7 1 wow!x a!b\nx\r\n\ty ");
     world.exec("").is(0, "");
 }
 
@@ -33,8 +36,12 @@ fn a_session_has_its_starters_directory_environment_and_umask() {
     world
         .bash("mkdir sub; umask 027; ONLY=mine tailcap session start t --cwd sub --size 90x20")
         .says(0, "Started");
-    world.session(&["exec", "t", "echo ${PWD##*/} $ONLY; umask; stty size"]).is(0, "sub mine\n0027\n20 90\n");
-    world.session(&["start", "u", "--cwd", "missing"]).fails(125, "cannot enter the working directory");
+    world
+        .session(&["exec", "t", "echo ${PWD##*/} $ONLY; umask; stty size"])
+        .is(0, "sub mine\n0027\n20 90\n");
+    world
+        .session(&["start", "u", "--cwd", "missing"])
+        .fails(125, "cannot enter the working directory");
     world.session(&["start", "u", "--", "no-such-program"]).fails(127, "command not found");
     world.session(&["start", "t"]).fails(125, "exists already");
 }
@@ -66,7 +73,9 @@ fn commands_still_end_whatever_was_done_to_the_shell() {
 fn a_redirected_standard_error_gets_no_marks_and_delays_none() {
     let world = World::with_session();
     let note = "[The shell's standard error is redirected. To undo that, run `exec 2>/dev/tty`.]\n";
-    world.exec("exec 2> >(while sleep .2; read -rd '' -n 99 text; do echo -n \"$text\" >/dev/tty; done)");
+    world.exec(
+        "exec 2> >(while sleep .2; read -rd '' -n 99 text; do echo -n \"$text\" >/dev/tty; done)",
+    );
     for _ in 0..5 {
         world.exec("echo one").is(0, &format!("one\n\n{note}"));
     }
@@ -107,7 +116,16 @@ fn a_later_call_may_search_and_show_more_than_was_held_in_memory() {
     ]);
     world.write("go", "");
     world.wait_for_file("end");
-    let ran = world.session(&["wait", "s", "--until", "READY", "--max-lines", "40000", "--max-bytes", "1MB"]);
+    let ran = world.session(&[
+        "wait",
+        "s",
+        "--until",
+        "READY",
+        "--max-lines",
+        "40000",
+        "--max-bytes",
+        "1MB",
+    ]);
     assert_eq!(ran.says(75, "(40000 line limit)").output(), seq(160_001, 200_000));
     assert!(!ran.text.contains("has not appeared"));
 }
@@ -123,7 +141,9 @@ fn a_new_shell_starts_even_if_the_first_ones_directory_is_gone() {
 #[test]
 fn after_the_shells_exit_the_next_command_gets_a_new_one_and_a_note() {
     let world = World::with_session();
-    for (command, status) in [("set -euo pipefail; false", 1), ("exit 3", 3), ("kill -KILL $$", 137)] {
+    for (command, status) in
+        [("set -euo pipefail; false", 1), ("exit 3", 3), ("kill -KILL $$", 137)]
+    {
         world.exec("A=set");
         world.exec(command).says(status, "The shell itself ended");
         world.exec("echo ${A-unset}").says(0, "unset\n\n[This is a new shell");
@@ -142,14 +162,21 @@ fn a_long_heredoc_arrives_whole_and_a_syntax_error_returns() {
 #[test]
 fn waiting_for_input_is_told_from_running() {
     let world = World::with_session();
-    let quiet =
-        world.session(&["exec", "s", "printf 'collecting ... '; sleep 1000", "--wait", "1", "--json"]);
+    let quiet = world.session(&[
+        "exec",
+        "s",
+        "printf 'collecting ... '; sleep 1000",
+        "--wait",
+        "1",
+        "--json",
+    ]);
     assert_eq!((quiet.status, &quiet.json()["state"]), (75, &"running".into()));
     let refusal = world.exec("echo no");
     refusal.fails(125, "still running").fails(125, "`tailcap session wait s`");
     world.bash(refusal.errors.rsplit('`').nth(1).unwrap()).says(130, "^C");
-    let prompt =
-        world.session(&["exec", "s", "read -p 'Name? ' n; echo hi $n", "--wait", "1000", "--json"]).json();
+    let prompt = world
+        .session(&["exec", "s", "read -p 'Name? ' n; echo hi $n", "--wait", "1000", "--json"])
+        .json();
     assert_eq!([&prompt["state"], &prompt["output"]], ["waiting_for_input", "Name? "]);
     world.enter("-bob").is(0, "-bob\nhi -bob\n");
     world.session(&["wait", "s"]).says(0, "Nothing is running");
@@ -158,7 +185,9 @@ fn waiting_for_input_is_told_from_running() {
 #[test]
 fn a_password_prompt_is_named_and_the_password_is_stored_nowhere() {
     let world = World::with_session();
-    world.exec("read -rsp 'Password: ' p; seq 3000; echo ${#p}").says(75, "[Waiting for a password.");
+    world
+        .exec("read -rsp 'Password: ' p; seq 3000; echo ${#p}")
+        .says(75, "[Waiting for a password.");
     assert!(!world.enter("hunter2").says(0, "3000\n7\n").text.contains("hunter2"));
     world.session(&["screen", "s"]).says(0, "3000\n7\ns$\n");
     world.bash("grep -rl hunter2 ..").is(1, "");
@@ -176,8 +205,8 @@ fn each_reply_holds_what_is_new_and_its_footer_is_true_of_its_file() {
 #[test]
 fn a_cancelled_call_loses_nothing_and_output_is_read_with_nobody_attached() {
     let world = World::with_session();
-    let command =
-        "echo first; touch begun; until [ -e go ]; do sleep .01; done; seq 200000; touch end; (exit 4)";
+    let command = "echo first; touch begun; until [ -e go ]; do sleep .01; done; seq 200000; touch \
+                   end; (exit 4)";
     let call = world.command(&["session", "exec", "s", command]).start();
     world.wait_for_file("begun");
     signal(&call, Signal::SIGKILL);
@@ -185,7 +214,9 @@ fn a_cancelled_call_loses_nothing_and_output_is_read_with_nobody_attached() {
     world.write("go", "");
     world.wait_for_file("end");
     let ran = world.session(&["wait", "s"]);
-    assert!(ran.says(4, "of 200001").full_output() == format!("first\n{}", seq(1, 200_000)).as_bytes());
+    assert!(
+        ran.says(4, "of 200001").full_output() == format!("first\n{}", seq(1, 200_000)).as_bytes()
+    );
 }
 
 #[test]
@@ -199,7 +230,10 @@ fn a_reply_that_could_not_be_printed_comes_again() {
 #[test]
 fn until_finds_text_from_a_background_job_and_exec_sets_unread_text_aside() {
     let world = World::with_session();
-    world.exec("{ until [ -e go ]; do sleep .01; done; echo Listening; until [ -e on ]; do sleep .01; done; echo later; touch end; sleep 1000; } &");
+    world.exec(
+        "{ until [ -e go ]; do sleep .01; done; echo Listening; until [ -e on ]; do sleep \
+                .01; done; echo later; touch end; sleep 1000; } &",
+    );
     world.write("go", "");
     world.session(&["wait", "s", "--until", "^Listen.*g$"]).says(0, "Listening\n");
     world.write("on", "");
@@ -215,11 +249,15 @@ fn no_line_of_a_background_job_falls_between_commands() {
     let world = World::with_session();
     let mut seen = String::new();
     let mut collect = |ran: Ran| {
-        let aside =
-            ran.text.contains("still unread (").then(|| fs::read_to_string(ran.after("): ")).unwrap());
+        let aside = ran
+            .text
+            .contains("still unread (")
+            .then(|| fs::read_to_string(ran.after("): ")).unwrap());
         seen += &(aside.unwrap_or_default() + &ran.text);
     };
-    collect(world.exec("(for ((i = 0; i < 400; i++)); do echo t''ick; sleep .001; done; touch end) &"));
+    collect(
+        world.exec("(for ((i = 0; i < 400; i++)); do echo t''ick; sleep .001; done; touch end) &"),
+    );
     while !world.path("work/end").exists() {
         collect(world.exec("true"));
     }
@@ -230,7 +268,10 @@ fn no_line_of_a_background_job_falls_between_commands() {
 #[test]
 fn stop_enters_no_half_typed_line_and_leaves_no_process() {
     let world = World::with_session();
-    world.exec("(setsid sleep 1000 &); (trap '' TERM HUP; sleep 1000) & nohup sleep 1000 >/dev/null 2>&1 &");
+    world.exec(
+        "(setsid sleep 1000 &); (trap '' TERM HUP; sleep 1000) & nohup sleep 1000 \
+                >/dev/null 2>&1 &",
+    );
     wait_until("the jobs", || world.count_running("sleep 1000") == 3);
     world.session(&["send", "s", "touch y"]).says(75, WAITING);
     world.exec("echo clean").is(0, "clean\n");
@@ -280,7 +321,9 @@ fn a_line_that_the_terminal_would_cut_is_refused() {
     world.session(&["send", "s", &"x".repeat(part)]).says(75, WAITING);
     world.enter(&"x".repeat(part)).fails(125, limit);
     world.session(&["send", "s", "--key", "Ener"]).fails(125, "Enter");
-    world.session(&["send", "s", "--key", "Enter", "--key", "C-d"]).is(0, &format!("\n{}\n", part + 1));
+    world
+        .session(&["send", "s", "--key", "Enter", "--key", "C-d"])
+        .is(0, &format!("\n{}\n", part + 1));
 }
 
 #[test]
@@ -304,7 +347,9 @@ fn full_screen_programs_are_seen_and_driven() {
     if has("less") {
         world.exec("less numbers").says(75, "tailcap session screen s");
         world.session(&["send", "s", "--key", "Down", "--key", "Down"]);
-        assert!(world.session(&["screen", "s"]).says(0, "cursor at row 40").text.starts_with("3\n4\n"));
+        assert!(
+            world.session(&["screen", "s"]).says(0, "cursor at row 40").text.starts_with("3\n4\n")
+        );
         assert_eq!(world.session(&["send", "s", "q"]).status, 0);
     }
     if has("top") {
@@ -313,7 +358,8 @@ fn full_screen_programs_are_seen_and_driven() {
         assert_eq!(world.session(&["send", "s", "q"]).status, 0);
     }
     if has("vim") && has("git") {
-        let history = "git init -q; git config user.name n; git config user.email e; for m in a b c; do git commit -q --allow-empty -m $m; done";
+        let history = "git init -q; git config user.name n; git config user.email e; for m in a b \
+                       c; do git commit -q --allow-empty -m $m; done";
         world.exec(history).is(0, "");
         world.exec("GIT_EDITOR=vim git rebase -i HEAD~2").says(75, WAITING);
         world.session(&["screen", "s"]).says(0, "pick");

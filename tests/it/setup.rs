@@ -4,10 +4,12 @@ mod binary;
 mod caps;
 mod every;
 mod further;
+mod harmless;
 mod instructions;
 mod preset;
 mod server;
 mod shell;
+mod slips;
 mod yaml;
 
 use std::fs;
@@ -30,6 +32,8 @@ trait Settings {
     fn put(&self, name: &str, text: &str) -> PathBuf;
     fn text(&self, name: &str) -> String;
     fn value(&self, name: &str, pointer: &str) -> Value;
+    fn shell_of_pi(&self) -> PathBuf;
+    fn backup(&self, name: &str) -> PathBuf;
     fn setup(&self, arguments: &str) -> Ran;
 }
 
@@ -42,9 +46,30 @@ impl Settings for World {
         self.write(&format!("../home/{name}"), text)
     }
 
-    /// With the world's own directory of programs as `BIN`.
+    /// With the world's own directory of programs as `BIN`, and that of any agent's launcher as
+    /// `OWN`.
     fn text(&self, name: &str) -> String {
-        fs::read_to_string(self.home(name)).unwrap().replace(self.path("bin").to_str().unwrap(), "BIN")
+        let launchers = format!(
+            "{}/[a-z-]+/",
+            regex::escape(self.home(".local/share/tailcap").to_str().unwrap())
+        );
+        let text = fs::read_to_string(self.home(name))
+            .unwrap()
+            .replace(self.path("bin").to_str().unwrap(), "BIN");
+        regex::Regex::new(&format!("{launchers}(tailcap-bash|zsh)"))
+            .unwrap()
+            .replace_all(&text, "OWN/$1")
+            .into_owned()
+    }
+
+    /// The shell that Pi starts.
+    fn shell_of_pi(&self) -> PathBuf {
+        let settings: Value = serde_json::from_slice(&fs::read(self.home(PI)).unwrap()).unwrap();
+        settings["shellPath"].as_str().unwrap().into()
+    }
+
+    fn backup(&self, name: &str) -> PathBuf {
+        self.home(".local/state/tailcap/backups").join(self.home(name).strip_prefix("/").unwrap())
     }
 
     fn value(&self, name: &str, pointer: &str) -> Value {
@@ -60,23 +85,28 @@ impl Settings for World {
 #[test]
 fn without_write_the_change_is_shown_and_nothing_is_made() {
     let world = World::new();
-    world.setup("pi").says(0, "+  \"shellPath\": \"/").says(0, "Add --write");
+    world.setup("pi").says(0, "+shellPath = \"/").says(0, "Add --write");
     assert_eq!(fs::read_dir(world.path("home")).unwrap().count(), 0);
 }
 
 #[test]
 fn each_route_is_written_once_and_undone_without_a_trace() {
     for (arguments, file, part) in [
-        ("pi", PI, r#""shellPath": "BIN/tailcap-bash""#),
-        ("claude", CLAUDE, r#""CLAUDE_CODE_SHELL": "BIN/tailcap-bash""#),
-        ("opencode", OPENCODE, r#""shell": "BIN/tailcap-bash""#),
+        ("pi", PI, r#""shellPath": "OWN/tailcap-bash""#),
+        ("claude", CLAUDE, r#""CLAUDE_CODE_SHELL": "OWN/tailcap-bash""#),
+        ("opencode", OPENCODE, r#""shell": "OWN/tailcap-bash""#),
         ("pi --via mcp", ".pi/agent/mcp.json", r#""exposure": "direct""#),
         ("claude-code --via mcp", ".claude.json", r#""command": "BIN/tailcap""#),
-        ("opencode --via mcp", OPENCODE, r#""command": ["BIN/tailcap", "mcp", "--host", "opencode"]"#),
+        (
+            "opencode --via mcp",
+            OPENCODE,
+            r#""command": ["BIN/tailcap", "mcp", "--host", "opencode"]"#,
+        ),
         (
             "codex",
             CODEX,
-            "[mcp_servers.tailcap]\ncommand = \"BIN/tailcap\"\nargs = [\"mcp\", \"--host\", \"codex\"]\n",
+            "[mcp_servers.tailcap]\ncommand = \"BIN/tailcap\"\nargs = [\"mcp\", \"--host\", \
+             \"codex\"]\n",
         ),
         ("Gemini", GEMINI, r#""args": ["mcp", "--host", "gemini-cli"]"#),
     ] {
@@ -87,7 +117,7 @@ fn each_route_is_written_once_and_undone_without_a_trace() {
         world.setup(&format!("{arguments} --write")).says(0, "Nothing was changed");
         assert_eq!(world.text(file), written);
         world.setup(&format!("{arguments} --undo")).says(0, "Done");
-        assert!(!world.home(file).exists() && !world.home(&format!("{file}.tailcap-backup")).exists());
+        assert!(!world.home(file).exists() && !world.backup(file).exists());
         world.setup(&format!("{arguments} --undo")).says(0, "Nothing to undo");
     }
 }
@@ -109,9 +139,9 @@ fn json_keeps_its_comments_indentation_line_endings_and_mark() {
     ] {
         let world = World::new();
         world.put(OPENCODE, before);
-        world.setup("opencode --write").says(0, "opencode.json.tailcap-backup");
-        assert_eq!(world.text(OPENCODE), after.replace('@', r#""shell": "BIN/tailcap-bash""#));
-        assert_eq!(world.text(&format!("{OPENCODE}.tailcap-backup")), before);
+        world.setup("opencode --write").says(0, world.backup(OPENCODE).to_str().unwrap());
+        assert_eq!(world.text(OPENCODE), after.replace('@', r#""shell": "OWN/tailcap-bash""#));
+        assert_eq!(fs::read_to_string(world.backup(OPENCODE)).unwrap(), before);
         world.setup("opencode --undo").says(0, "Done");
         assert_eq!(world.text(OPENCODE), before);
     }
@@ -120,7 +150,8 @@ fn json_keeps_its_comments_indentation_line_endings_and_mark() {
 #[test]
 fn toml_keeps_every_line_and_undo_keeps_later_ones() {
     for before in [
-        "\u{feff}a.x = 1 # one\r\nb = 'two'\na.y = 3\r\n\r\n[mcp_servers.other]\r\ncommand = 'o'\r\n# end\r\n",
+        "\u{feff}a.x = 1 # one\r\nb = 'two'\na.y = 3\r\n\r\n[mcp_servers.other]\r\ncommand = \
+         'o'\r\n# end\r\n",
         "approval_policy = \"untrusted\"\nmcp_servers = { other = { command = 'o' } }\n",
         "mcp_servers.other.command = 'o'\n",
         "[mcp_servers.tailcap]\ncommand = 'mine' # old\ndefault_tools_approval_mode = 'prompt'\n",
@@ -128,7 +159,8 @@ fn toml_keeps_every_line_and_undo_keeps_later_ones() {
         let world = World::new();
         let file = world.put(CODEX, before);
         world.setup("codex --write").says(0, "outside Codex's own sandbox");
-        let written: toml::Table = world.text(CODEX).trim_start_matches('\u{feff}').parse().unwrap();
+        let written: toml::Table =
+            world.text(CODEX).trim_start_matches('\u{feff}').parse().unwrap();
         assert_eq!(written["mcp_servers"]["tailcap"]["command"].as_str(), Some("BIN/tailcap"));
         let later = "\n[later]\nkey = 1\n";
         fs::write(&file, fs::read_to_string(&file).unwrap() + later).unwrap();
@@ -141,7 +173,7 @@ fn toml_keeps_every_line_and_undo_keeps_later_ones() {
 fn undo_restores_the_replaced_value_among_later_edits_and_later_setups() {
     let world = World::new();
     let file = world.put(PI, "{\n  \"shellPath\": \"/bin/zsh\",\n  \"theme\": \"dark\"\n}\n");
-    world.setup("pi --write").says(0, "-  \"shellPath\": \"/bin/zsh\"");
+    world.setup("pi --write").says(0, "in place of its present value");
     world.setup("pi --write --sandbox work").says(0, "Done");
     fs::write(&file, fs::read_to_string(&file).unwrap().replace("dark", "light")).unwrap();
     world.configure("broken");
@@ -153,8 +185,9 @@ fn undo_restores_the_replaced_value_among_later_edits_and_later_setups() {
 fn undo_keeps_what_the_user_put_in_a_table_that_setup_made() {
     let world = World::new();
     world.setup("claude-code --write").says(0, "Done");
-    let edited =
-        fs::read_to_string(world.home(CLAUDE)).unwrap().replace("bash\"", "bash\",\n    \"A\": \"b\"");
+    let edited = fs::read_to_string(world.home(CLAUDE))
+        .unwrap()
+        .replace("bash\"", "bash\",\n    \"A\": \"b\"");
     world.put(CLAUDE, &edited);
     world.setup("claude-code --undo").says(0, "Done");
     assert_eq!(world.text(CLAUDE), "{\n  \"env\": {\n    \"A\": \"b\"\n  }\n}\n");
@@ -234,7 +267,9 @@ fn a_linked_file_stays_a_link_and_keeps_its_mode() {
     fs::create_dir(world.home(".gemini")).unwrap();
     symlink("../dotfiles/gemini.json", world.home(GEMINI)).unwrap();
     world.setup("gemini-cli --write").says(0, "Done");
-    assert!(world.home(GEMINI).is_symlink() && world.text("dotfiles/gemini.json").contains("tailcap"));
+    assert!(
+        world.home(GEMINI).is_symlink() && world.text("dotfiles/gemini.json").contains("tailcap")
+    );
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
@@ -260,23 +295,32 @@ fn each_agents_own_variable_names_its_settings() {
         let world = World::new();
         let mut command = world.command(&["setup", "--write"]);
         command.args(arguments.split(' ')).env(variable, world.home("there")).ran().says(0, "Done");
-        assert!(world.text(file).contains("BIN/tailcap"), "{variable}");
+        assert!(world.text(file).contains("/tailcap"), "{variable}");
     }
 }
 
 #[test]
-fn a_missing_link_is_made_and_doctor_notices_when_it_is_gone() {
+fn a_launcher_is_made_and_doctor_notices_when_it_is_gone() {
     let world = World::new();
-    fs::remove_file(world.path("bin/tailcap-bash")).unwrap();
     let data = world.home("it's \"$(odd)\" \\");
-    world.command(&["setup", "pi", "--write"]).env("XDG_DATA_HOME", &data).ran().says(0, "A link at");
+    world
+        .command(&["setup", "pi", "--write"])
+        .env("XDG_DATA_HOME", &data)
+        .ran()
+        .says(0, "A script at");
     let link = data.join("tailcap/pi/tailcap-bash");
     assert_eq!(world.value(PI, "/shellPath"), link.to_str().unwrap());
     world.program(&link).args(["-c", "seq 3000"]).ran().says(0, "[Showing lines 1001-3000");
     world.tailcap(&["doctor"]).says(0, "ok   agent   pi via shell");
     fs::remove_file(link).unwrap();
     let doctor = world.tailcap(&["doctor"]);
-    let hint = doctor.says(1, "is gone").text.lines().find_map(|line| line.split_once("again: ")).unwrap().1;
+    let hint = doctor
+        .says(1, "is gone")
+        .text
+        .lines()
+        .find_map(|line| line.split_once("again: "))
+        .unwrap()
+        .1;
     world.bash(hint).says(0, "Done");
     world.tailcap(&["doctor"]).says(0, "ok   agent");
 }
@@ -297,9 +341,12 @@ fn a_sandbox_takes_claude_code_to_the_mcp_route() {
 fn a_shell_that_is_pointed_at_a_socket_runs_its_commands_there_or_nowhere() {
     let world = World::new();
     let socket = world.path("run/it's $(touch x)");
-    world.command(&["setup", "pi", "--write", "--socket"]).arg(&socket).ran().says(0, "stay outside");
-    let shell = world.value(PI, "/shellPath");
-    let run = || world.program(shell.as_str().unwrap()).args(["-c", "echo $TAILCAP_SERVED."]).ran();
+    world
+        .command(&["setup", "pi", "--write", "--socket"])
+        .arg(&socket)
+        .ran()
+        .says(0, "stay outside");
+    let run = || world.program(world.shell_of_pi()).args(["-c", "echo $TAILCAP_SERVED."]).ran();
     run().fails(125, "$(touch x)");
     let mut daemon = world.command(&["daemon", "--socket"]).arg(&socket).start();
     world.wait_for_file("../run/it's $(touch x)");
@@ -327,7 +374,8 @@ fn doctor_passes_on_a_sound_machine_and_leaves_no_file() {
 fn doctor_says_which_limit_will_cut_and_where_it_came_from() {
     let world = World::new();
     world.configure("[read]\nmax_bytes = 100\n[hosts.claude-code]\nmax_bytes = 20000\n");
-    let doctor = world.command(&["doctor"]).env("CLAUDECODE", "1").env("TAILCAP_MAX_LINES", "7").ran();
+    let doctor =
+        world.command(&["doctor"]).env("CLAUDECODE", "1").env("TAILCAP_MAX_LINES", "7").ran();
     doctor.says(0, "detected by CLAUDECODE=1").says(0, "7 line limit: from TAILCAP_MAX_LINES");
     doctor.says(0, "20000B reply limit: from `hosts.claude-code` in");
     doctor.says(0, "on failure, claude-code 9500B reply limit: from the built-in profile");
@@ -354,13 +402,14 @@ fn an_agents_own_probes_pass_untouched_and_a_models_lookalikes_are_capped() {
         shell.args(flags.split(' ')).arg(script).ran().text.contains("[Showing lines")
     };
     let claude = [("CLAUDECODE", "1")];
-    let snapshot = "\n \\builtin echo '--- claude-code-snapshot-started ---'\n SNAPSHOT_FILE=x; env";
+    let snapshot =
+        "\n \\builtin echo '--- claude-code-snapshot-started ---'\n SNAPSHOT_FILE=x; env";
     let probe = "{ 'eval' ':' 2>/dev/null || :; } && env";
     assert!(!is_capped(&claude, "-c -l", snapshot) && !is_capped(&claude, "-c", probe));
     assert!(!is_capped(&[], "-lc", "echo '# Snapshot file'; env"));
 
-    let wrapped =
-        "{ :; } && eval 'SNAPSHOT_FILE=x; { :; } && env # Snapshot file' < /dev/null && pwd -P >| cwd";
+    let wrapped = "{ :; } && eval 'SNAPSHOT_FILE=x; { :; } && env # Snapshot file' < /dev/null && \
+                   pwd -P >| cwd";
     assert!(is_capped(&claude, "-c -l", wrapped));
     assert!(is_capped(&[("CODEX_THREAD_ID", "1")], "-lc", "echo '# Snapshot file'; env"));
     for variables in [&[("AI_AGENT", "pi")][..], &[("OPENCODE", "1"), ("CLAUDECODE", "1")]] {

@@ -8,7 +8,10 @@ use std::time::{Duration, SystemTime};
 use crate::support::{Ran, Run, World, seq, wait_until};
 
 fn age(path: impl AsRef<Path>, days: u64) {
-    File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
+    File::open(path)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_secs(days * 86_400))
+        .unwrap();
 }
 
 #[test]
@@ -16,7 +19,10 @@ fn a_file_is_private_whatever_the_umask() {
     let world = World::new();
     for umask in ["000", "777"] {
         let ran = world.bash(&format!("umask {umask}; tailcap --stats=off -c 'seq 5000'"));
-        assert_eq!(fs::metadata(ran.after("Full output: ")).unwrap().permissions().mode() & 0o7777, 0o600);
+        assert_eq!(
+            fs::metadata(ran.after("Full output: ")).unwrap().permissions().mode() & 0o7777,
+            0o600
+        );
     }
     assert_eq!(world.spill_files().len(), 2);
 }
@@ -34,9 +40,13 @@ fn a_full_file_stops_and_the_counting_goes_on() {
     let ran = world.tailcap(&["--spill-max", "100KB", "-c", "seq 500000"]);
     ran.says(
         0,
-        "500000\n\n[Showing lines 498001-500000 of 500000 (2000 line limit). Only the first 100KB was saved",
+        "500000\n\n[Showing lines 498001-500000 of 500000 (2000 line limit). Only the first 100KB \
+         was saved",
     );
-    assert_eq!(fs::read(ran.after("(100KB spill limit): ")).unwrap(), seq(1, 500_000).as_bytes()[..102_400]);
+    assert_eq!(
+        fs::read(ran.after("(100KB spill limit): ")).unwrap(),
+        seq(1, 500_000).as_bytes()[..102_400]
+    );
 }
 
 #[test]
@@ -44,11 +54,17 @@ fn a_failed_spill_costs_neither_tail_nor_status() {
     let world = World::new();
     for dir in ["missing", if cfg!(target_os = "linux") { "/proc" } else { "/dev/fd" }] {
         let ran = world.tailcap(&["--spill-dir", dir, "-c", "seq 5000; exit 3"]);
-        ran.says(3, "5000\n\n[Showing lines 3001-5000 of 5000 (2000 line limit). The rest was not saved: cannot create");
+        ran.says(
+            3,
+            "5000\n\n[Showing lines 3001-5000 of 5000 (2000 line limit). The rest was not \
+                     saved: cannot create",
+        );
         assert!(!ran.footer().contains('/'));
     }
     let limited = world.bash("ulimit -f 16; tailcap -c 'seq 50000; exit 3'");
-    limited.says(3, "50000\n").says(3, "Only the first 16KB was saved (file size limit, ulimit -f): ");
+    limited
+        .says(3, "50000\n")
+        .says(3, "Only the first 16KB was saved (file size limit, ulimit -f): ");
     world.bash("ulimit -f 0; tailcap -c 'seq 50000; exit 3'").says(3, "not saved: file size limit");
     world.c("seq 900000; rm $TMPDIR/*").says(0, "not saved: something removed the spill file");
 }
@@ -57,7 +73,9 @@ fn a_failed_spill_costs_neither_tail_nor_status() {
 fn cleaning_takes_only_our_own_finished_files() {
     let world = World::new();
     let running = world.command(&["-c", "seq 900000; until [ -e go ]; do sleep .01; done"]).start();
-    wait_until("the live file", || world.spill_files().iter().any(|file| file.metadata().unwrap().len() > 0));
+    wait_until("the live file", || {
+        world.spill_files().iter().any(|file| file.metadata().unwrap().len() > 0)
+    });
     let foreign = ["pi-output-3f9a1c07.log", "pi-output-0123456789abcdef.log"]
         .map(|name| world.write(&format!("../spill/{name}"), "x"));
     let (old, new) = (world.c("seq 3000"), world.c("seq 3000"));
@@ -74,8 +92,9 @@ fn cleaning_takes_only_our_own_finished_files() {
 #[test]
 fn the_quota_takes_the_oldest_but_never_the_file_just_named() {
     let world = World::new();
-    let spill =
-        |quota| world.tailcap(&["--spill-quota", quota, "-c", "seq 3000"]).after("Full output: ").to_owned();
+    let spill = |quota| {
+        world.tailcap(&["--spill-quota", quota, "-c", "seq 3000"]).after("Full output: ").to_owned()
+    };
     let (oldest, older) = (spill("1G"), spill("1G"));
     age(&oldest, 1);
     spill("30KB");
@@ -105,9 +124,13 @@ fn a_fresh_file_outlives_the_next_calls_beside_a_live_log_that_is_over_the_quota
     world.configure("spill_quota = '100KB'");
     let log = log_of(&world.c(&format!("({UNTIL_GO}; seq 100000; sleep 1000) &")));
     world.write("go", "");
-    wait_until("the log to push the old file out", || !Path::new(old.after("Full output: ")).exists());
+    wait_until("the log to push the old file out", || {
+        !Path::new(old.after("Full output: ")).exists()
+    });
     // A log that stops early ends in a note.
-    wait_until("the log's end", || ["\n100000\n", "]\n"].iter().any(|end| text_of(&log).ends_with(end)));
+    wait_until("the log's end", || {
+        ["\n100000\n", "]\n"].iter().any(|end| text_of(&log).ends_with(end))
+    });
     assert_eq!(text_of(&log).lines().last(), Some("100000"));
     let replies = [(); 4].map(|()| world.c("seq 50000"));
     assert!(replies.iter().all(|reply| reply.full_output() == seq(1, 50_000).as_bytes()));
@@ -150,7 +173,8 @@ fn a_file_that_the_command_tampers_with_is_not_called_the_full_output() {
         assert!(!ran.text.contains("Full output"), "{tampering}");
         world.spill_files().iter().for_each(|file| fs::remove_file(file).unwrap());
     }
-    let harmless = world.c("seq 900000; touch $TMPDIR/*; chmod 400 $TMPDIR/*; cat $TMPDIR/* >/dev/null");
+    let harmless =
+        world.c("seq 900000; touch $TMPDIR/*; chmod 400 $TMPDIR/*; cat $TMPDIR/* >/dev/null");
     assert!(harmless.full_output() == seq(1, 900_000).as_bytes());
 }
 
@@ -172,10 +196,13 @@ fn a_crowded_directory_is_listed_only_when_a_sweep_is_due() {
 fn an_unprocessed_copy_starts_a_sweep_and_is_spared_by_it() {
     let world = World::with_session();
     world.configure("spill_quota = '0'");
-    for (script, count) in [("printf 'alpha,1\\rb\\n'", 1), ("printf 'alpha,1\\rb\\n'; seq 3000", 2)] {
-        for call in
-            [&["run", "--json", "--", "sh", "-c", script][..], &["session", "exec", "--json", "s", script]]
-        {
+    for (script, count) in
+        [("printf 'alpha,1\\rb\\n'", 1), ("printf 'alpha,1\\rb\\n'; seq 3000", 2)]
+    {
+        for call in [
+            &["run", "--json", "--", "sh", "-c", script][..],
+            &["session", "exec", "--json", "s", script],
+        ] {
             world.tailcap(&["--spill-quota", "1G", "-c", "seq 3000"]);
             let reply = world.tailcap(call).json();
             wait_until("the sweep", || world.spill_files().len() <= count);

@@ -16,13 +16,14 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_tailcap");
 
-/// Whether the portable back end is under test. It has no sandboxes, and does not claim that every process of a
-/// command was ended.
+/// Whether the portable back end is under test. It has no sandboxes, and does not claim that every
+/// process of a command was ended.
 pub const IS_PORTABLE: bool = cfg!(portable);
 
 /// Where the tests find programs. Their scripts use GNU's, which on macOS come from Homebrew.
 static SYSTEM_PATH: LazyLock<String> = LazyLock::new(|| {
-    let gnu = ["coreutils", "findutils", "gnu-sed", "grep"].map(|name| format!("opt/{name}/libexec/gnubin"));
+    let gnu = ["coreutils", "findutils", "gnu-sed", "grep"]
+        .map(|name| format!("opt/{name}/libexec/gnubin"));
     let brewed = [&gnu[..], &["opt/util-linux/bin".into(), "bin".into()]].concat();
     let prefix = if cfg!(target_arch = "aarch64") { "/opt/homebrew" } else { "/usr/local" };
     let brewed: String = brewed.iter().map(|directory| format!("{prefix}/{directory}:")).collect();
@@ -93,7 +94,8 @@ impl World {
         self.program("bash").args(["-c", script]).ran()
     }
 
-    /// The words that name each command, such as `session exec`, as `-h` lists them. The first is empty.
+    /// The words that name each command, such as `session exec`, as `-h` lists them. The first is
+    /// empty.
     pub fn command_paths(&self) -> Vec<String> {
         let (mut paths, mut next) = (vec![String::new()], 0);
         let listed = regex::Regex::new(r"(?m)^  ([a-z]+)  ").unwrap();
@@ -101,7 +103,9 @@ impl World {
             let help = self.command(&[]).args(path.split_whitespace()).arg("-h").ran().text;
             let names = listed.captures_iter(&help).map(|found| found[1].to_owned());
             paths.extend(
-                names.filter(|name| name != "help").map(|name| format!("{path} {name}").trim().into()),
+                names
+                    .filter(|name| name != "help")
+                    .map(|name| format!("{path} {name}").trim().into()),
             );
             next += 1;
         }
@@ -111,7 +115,9 @@ impl World {
     pub fn spill_files(&self) -> Vec<PathBuf> {
         let files = fs::read_dir(self.path("spill")).unwrap().map(|entry| entry.unwrap().path());
         // Without files in memory, a session keeps its command in the same temporary directory.
-        files.filter(|path| !(IS_PORTABLE && path.to_string_lossy().contains("/tailcap-command-"))).collect()
+        files
+            .filter(|path| !(IS_PORTABLE && path.to_string_lossy().contains("/tailcap-command-")))
+            .collect()
     }
 
     pub fn wait_for_file(&self, name: &str) {
@@ -125,18 +131,21 @@ impl World {
         let ours = fs::read_dir("/proc").unwrap().filter_map(|entry| {
             let directory = entry.ok()?.path();
             let pid = Pid::from_raw(directory.file_name()?.to_str()?.parse().ok()?);
-            let text =
-                |name| Some(String::from_utf8_lossy(&fs::read(directory.join(name)).ok()?).into_owned());
+            let text = |name| {
+                Some(String::from_utf8_lossy(&fs::read(directory.join(name)).ok()?).into_owned())
+            };
             text("environ")?.contains(&mark).then_some((pid, text("cmdline")?.replace('\0', " ")))
         });
         ours.collect()
     }
 
-    /// The living processes that carry this world's home, with their command lines and then their variables.
+    /// The living processes that carry this world's home, with their command lines and then their
+    /// variables.
     #[cfg(portable)]
     pub fn processes(&self) -> Vec<(Pid, String)> {
         let mark = format!(" HOME={}", self.path("home").display());
-        let listing = Command::new("ps").args(["axeww", "-o", "pid=", "-o", "command="]).output().unwrap();
+        let listing =
+            Command::new("ps").args(["axeww", "-o", "pid=", "-o", "command="]).output().unwrap();
         assert!(listing.status.success(), "{listing:?}");
         let listing = String::from_utf8_lossy(&listing.stdout);
         let ours = listing.lines().filter(|line| line.contains(&mark)).filter_map(|line| {
@@ -159,21 +168,22 @@ impl Drop for World {
     }
 }
 
-/// Says that the running test, or a part of it, cannot be tried here.
+/// Says that the running test, or a part of it, cannot be tried here. That is a failure where
+/// `TAILCAP_TEST_NEEDS_ALL` is set, as it is in CI.
 ///
-/// Rust's test runner has no way to skip a test that has started, and it hides what a passing test prints.
-/// So this writes to standard error directly.
+/// Rust's test runner has no way to skip a test that has started, and it hides what a passing test
+/// prints. So this writes to standard error directly.
 pub fn report_skipped(reason: &str) {
+    assert!(std::env::var_os("TAILCAP_TEST_NEEDS_ALL").is_none(), "{reason}");
     let thread = std::thread::current();
     let line = format!("SKIPPED in {}: {reason}\n", thread.name().unwrap_or("a test"));
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
-/// Whether a program that a stock machine may lack is installed. If not, the test is reported as skipped,
-/// or fails where `TAILCAP_TEST_NEEDS_ALL` is set, as it is in CI.
+/// Whether a program that a stock machine may lack is installed. If not, the test is reported as
+/// skipped.
 pub fn has(program: &str) -> bool {
     let found = SYSTEM_PATH.split(':').any(|directory| Path::new(directory).join(program).exists());
-    assert!(found || std::env::var_os("TAILCAP_TEST_NEEDS_ALL").is_none(), "{program} is not installed");
     if !found {
         report_skipped(&format!("{program} is not installed"));
     }
@@ -248,7 +258,8 @@ impl Ran {
 
     /// What follows `label` in a note.
     pub fn after(&self, label: &str) -> &str {
-        let (_, rest) = self.text.split_once(label).unwrap_or_else(|| panic!("no `{label}` in {self:?}"));
+        let (_, rest) =
+            self.text.split_once(label).unwrap_or_else(|| panic!("no `{label}` in {self:?}"));
         rest.lines().next().unwrap().strip_suffix(']').unwrap()
     }
 
@@ -268,7 +279,10 @@ impl Ran {
 
     #[track_caller]
     pub fn says(&self, status: i32, part: &str) -> &Self {
-        assert!(self.status == status && self.text.contains(part), "wanted {status} and `{part}`: {self:?}");
+        assert!(
+            self.status == status && self.text.contains(part),
+            "wanted {status} and `{part}`: {self:?}"
+        );
         self
     }
 
@@ -306,8 +320,12 @@ impl World {
     pub fn daemon(&self, arguments: &[&str]) -> (Child, String) {
         let socket = self.path("run/own.sock").to_str().unwrap().to_owned();
         let log = fs::File::create(self.path("daemon.log")).unwrap();
-        let daemon =
-            self.command(&["daemon", "--socket", &socket]).args(arguments).stderr(log).spawn().unwrap();
+        let daemon = self
+            .command(&["daemon", "--socket", &socket])
+            .args(arguments)
+            .stderr(log)
+            .spawn()
+            .unwrap();
         wait_until("the daemon", || std::os::unix::net::UnixStream::connect(&socket).is_ok());
         (daemon, socket)
     }
@@ -315,6 +333,10 @@ impl World {
     /// The daemon that a session call started.
     pub fn own_daemon(&self) -> Pid {
         wait_until("one daemon", || self.count_running("tailcap --internal-helper daemon") == 1);
-        self.processes().iter().find(|(_, line)| line.contains("--internal-helper daemon")).unwrap().0
+        self.processes()
+            .iter()
+            .find(|(_, line)| line.contains("--internal-helper daemon"))
+            .unwrap()
+            .0
     }
 }

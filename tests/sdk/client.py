@@ -23,7 +23,7 @@ async def text(client: Client, tool: str, **arguments: object) -> str:
     return content.text
 
 
-async def checks(client: Client, home: Path) -> AsyncIterator[tuple[str, bool]]:
+async def checks(client: Client, project: Path) -> AsyncIterator[tuple[str, bool]]:
     tools = (await client.list_tools()).tools
     read_only = [tool.name for tool in tools if tool.annotations and tool.annotations.read_only_hint]
     yield "read-only tools are marked", read_only == ["read", "grep", "find"]
@@ -45,7 +45,7 @@ async def checks(client: Client, home: Path) -> AsyncIterator[tuple[str, bool]]:
     )
 
     async def release(progress: float, total: float | None, message: str | None) -> None:
-        (home / "go").touch()
+        (project / "go").touch()
 
     waiting = {"command": "until [ -e go ]; do sleep .05; done", "timeout": 30}
     result = await client.call_tool("bash", waiting, progress_callback=release)
@@ -60,19 +60,22 @@ async def checks(client: Client, home: Path) -> AsyncIterator[tuple[str, bool]]:
 
 async def run(binary: str, mode: Literal["auto", "legacy"]) -> list[bool]:
     with tempfile.TemporaryDirectory() as directory:
-        env = {"HOME": directory, "TMPDIR": directory, "PATH": "/usr/bin:/bin"}
+        # The file tools reach only a project, and the home directory is none.
+        project = Path(directory, "project")
+        project.mkdir()
+        env = {"HOME": directory, "TMPDIR": str(project), "PATH": "/usr/bin:/bin"}
         socket = f"--socket={directory}/daemon.sock"
         daemon = await asyncio.create_subprocess_exec(
             binary, "daemon", socket, env=env, stderr=asyncio.subprocess.PIPE
         )
         assert daemon.stderr is not None and b"ready" in await daemon.stderr.readline()
-        server = StdioServerParameters(command=binary, args=["mcp", socket], env=env, cwd=directory)
+        server = StdioServerParameters(command=binary, args=["mcp", socket], env=env, cwd=project)
         results = []
         try:
             async with Client(
                 server, client_info=Implementation(name="pi", version="1"), mode=mode
             ) as client:
-                async for name, passed in checks(client, Path(directory)):
+                async for name, passed in checks(client, project):
                     print("ok  " if passed else "FAIL", mode, name)
                     results.append(passed)
         finally:

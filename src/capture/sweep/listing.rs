@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::capture::spill_file::is_our_name;
+use crate::capture::spill_name::is_our_name;
 
 /// A directory with more entries than this, ours or not, is too crowded to list after every call.
 const CROWDED: usize = 256;
@@ -33,9 +33,11 @@ pub fn check_time(deadline: Option<Instant>) -> io::Result<()> {
 }
 
 impl Listing {
-    /// With a deadline, it gives up as soon as it sees that there are too many files to look at in time.
+    /// With a deadline, it gives up as soon as it sees that there are too many files to look at in
+    /// time.
     pub fn of(dir: &Path, deadline: Option<Instant>) -> io::Result<Self> {
-        let (mut named, mut others) = (Vec::new(), 0);
+        let mut named = Vec::new();
+        let mut others = 0;
         for entry in fs::read_dir(dir)?.flatten() {
             check_time(deadline)?;
             if !is_our_name(&entry.file_name()) {
@@ -46,12 +48,17 @@ impl Listing {
                 named.push(entry);
             }
         }
-        let (user, mut files) = (nix::unistd::geteuid().as_raw(), Vec::new());
+        let user = nix::unistd::geteuid().as_raw();
+        let mut files = Vec::new();
         for entry in named {
             check_time(deadline)?;
             match entry.metadata() {
                 Ok(found) if found.is_file() && found.uid() == user => {
-                    files.push(Listed { modified: found.modified()?, path: entry.path(), len: found.len() });
+                    files.push(Listed {
+                        modified: found.modified()?,
+                        path: entry.path(),
+                        len: found.len(),
+                    });
                 }
                 Ok(_) | Err(_) => others += 1,
             }
@@ -81,8 +88,8 @@ impl Listed {
         open_to_lock(&self.path).filter(|file| file.try_lock().is_ok())
     }
 
-    /// Whether a process is sure to be writing the file or holding it for a reply. Those take a shared lock. A
-    /// file that another sweep has just locked or removed is not in use.
+    /// Whether a process is sure to be writing the file or holding it for a reply. Those take a
+    /// shared lock. A file that another sweep has just locked or removed is not in use.
     pub fn is_in_use(&self) -> bool {
         // The last try catches a sweep that let go between the first two.
         let is_shared = |file: File| {

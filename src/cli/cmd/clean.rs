@@ -11,7 +11,7 @@ use crate::cli::print;
 use crate::config::{Flags, Via};
 use crate::failure::Failure;
 use crate::options::{Scope, Tool};
-use crate::output::{notes, size};
+use crate::text::{count, size};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +35,9 @@ pub fn run(Arguments { flags, all }: Arguments, leading: Flags) -> Result<(), Fa
         }
         let swept = match sweep(&spill, &[], None) {
             Err(error) if error.kind() == ErrorKind::NotFound => Swept::default(),
-            swept => swept.map_err(Failure::cannot(format_args!("clean {}", spill.dir.display())))?,
+            swept => {
+                swept.map_err(Failure::cannot(format_args!("clean {}", spill.dir.display())))?
+            }
         };
         cleaned.push((spill.dir, swept));
     }
@@ -57,7 +59,12 @@ fn as_json((dir, swept): &(PathBuf, Swept)) -> Value {
 }
 
 fn as_line((dir, swept): &(PathBuf, Swept)) -> String {
-    let amount = |files, bytes| format!("{} ({})", notes::count(files, "spill file"), size::rounded(bytes));
+    let amount =
+        |files, bytes| format!("{} ({})", count(files, "spill file"), size::rounded(bytes));
     let removed = amount(swept.removed_files, swept.removed_bytes);
-    format!("{}: removed {removed}, kept {}.\n", dir.display(), amount(swept.kept_files, swept.kept_bytes))
+    format!(
+        "{}: removed {removed}, kept {}.\n",
+        dir.display(),
+        amount(swept.kept_files, swept.kept_bytes)
+    )
 }

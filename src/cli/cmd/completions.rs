@@ -9,8 +9,8 @@ pub struct Arguments {
     shell: clap_complete::Shell,
 }
 
-pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+pub fn run(arguments: &Arguments, mut command: clap::Command) -> Result<(), Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut super::command(), "tailcap", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "tailcap", &mut script);
     print::document(&String::from_utf8_lossy(&script))
 }

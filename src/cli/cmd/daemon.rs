@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use tracing::level_filters::LevelFilter;
 
 use crate::cli::flags::SettingFlags;
+use crate::cli::log;
 use crate::client::default_socket;
-use crate::config::Flags;
+use crate::config::{Config, Flags};
 use crate::daemon::policy::Policy;
 use crate::daemon::server::{self, DEFAULT_IDLE_EXIT, DEFAULT_MAX_SESSIONS};
 use crate::failure::Failure;
-use crate::options::{Route, Scope, values};
+use crate::options::{Scope, Target, values};
 use crate::sys::process;
 
 /// A daemon that a client started logs to a file, which is emptied when it reaches this size.
@@ -32,7 +32,8 @@ pub struct Arguments {
     /// Most sessions at a time
     #[arg(long, value_name = "N", value_parser = values::count, default_value_t = DEFAULT_MAX_SESSIONS)]
     max_sessions: usize,
-    /// Leave after this long with nothing to do; 0 is never [default: 10m at the user's own socket, else 0]
+    /// Leave after this long with nothing to do; 0 is never [default: 10m at the user's own socket,
+    /// else 0]
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     idle_exit: Option<Duration>,
     #[command(flatten)]
@@ -42,40 +43,48 @@ pub struct Arguments {
 pub fn in_foreground(arguments: Arguments, leading: Flags) -> Result<(), Failure> {
     let Arguments { socket, confined, max_sessions, idle_exit, flags } = arguments;
     let settings = flags.settings(leading)?;
-    let socket = match (socket, settings.route) {
-        (Some(path), _) => Some(std::path::absolute(path).map_err(Failure::cannot("use that socket"))?),
-        (None, Route::Socket(path)) => Some(path),
-        (None, Route::Local | Route::Sandbox(_)) => None,
+    let socket = match (socket, settings.target) {
+        (Some(path), _) => {
+            Some(std::path::absolute(path).map_err(Failure::cannot("use that socket"))?)
+        }
+        (None, Target::Socket(path)) => Some(path),
+        (None, Target::Local | Target::Sandbox(_)) => None,
     };
-    // By default only the user's own daemon exits when idle, because no other is restarted on demand.
+    // By default only the user's own daemon exits when idle, because no other is restarted on
+    // demand.
     let idle_exit = idle_exit.or((socket.is_none() && !confined).then_some(DEFAULT_IDLE_EXIT));
     let options = server::Options {
         socket: socket.unwrap_or_else(default_socket),
-        policy: Policy { confined, spill: settings.spill, open_files: None },
+        policy: Policy {
+            confined,
+            spill: settings.spill,
+            open_files: None,
+            host_variables: settings.host_variables,
+        },
         max_sessions,
         idle_exit: idle_exit.filter(|idle| !idle.is_zero()),
     };
-    server::serve(options, || log_to(io::stderr))
+    server::serve(options, || log::start_for_daemon(io::stderr()))
 }
 
 pub fn on_demand(socket: &Path) -> Result<(), Failure> {
-    let (policy, idle_exit) = (Policy::default(), Some(DEFAULT_IDLE_EXIT));
-    let options =
-        server::Options { socket: socket.to_owned(), policy, max_sessions: DEFAULT_MAX_SESSIONS, idle_exit };
+    // If the file is faulty, the client has already said so.
+    let host_variables = Config::of_file_with_slips().unwrap_or_default().host_variables();
+    let policy = Policy { host_variables, ..Policy::default() };
+    let idle_exit = Some(DEFAULT_IDLE_EXIT);
+    let options = server::Options {
+        socket: socket.to_owned(),
+        policy,
+        max_sessions: DEFAULT_MAX_SESSIONS,
+        idle_exit,
+    };
     server::serve(options, || {
         if let Ok(file) =
             File::options().append(true).create(true).mode(0o600).open(socket.with_extension("log"))
         {
-            log_to(std::sync::Mutex::new(CappedLog(file)));
+            log::start_for_daemon(CappedLog(file));
         }
     })
-}
-
-fn log_to(writer: impl for<'a> tracing_subscriber::fmt::MakeWriter<'a> + Send + Sync + 'static) {
-    let level =
-        std::env::var("TAILCAP_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
-    let subscriber = tracing_subscriber::fmt().with_writer(writer).with_max_level(level).with_target(false);
-    let _ = subscriber.log_internal_errors(false).try_init();
 }
 
 struct CappedLog(File);

@@ -20,7 +20,10 @@ pub struct Arguments {
     _implied: bool,
 }
 
-pub fn run(Arguments { files, count, mut call, .. }: Arguments, leading: Flags) -> Result<u8, Failure> {
+pub fn run(
+    Arguments { files, count, mut call, .. }: Arguments,
+    leading: Flags,
+) -> Result<u8, Failure> {
     call.request.output = files.then_some(GrepOutput::Files).or(count.then_some(GrepOutput::Count));
     call.run(leading)
 }

@@ -25,8 +25,8 @@ pub fn run(arguments: Arguments, leading: Flags) -> Result<(), Failure> {
     crate::mcp::serve(config, arguments.reply_after)
 }
 
-/// Starts this server again without the variables that the host made up, if there are any. If that fails, the
-/// server goes on with them.
+/// Starts this server again without the variables that the host made up, if there are any. If that
+/// fails, the server goes on with them.
 fn drop_stand_ins(config: &Config) {
     let named = config.hosts_in_force(Tool::Bash, Via::Mcp { client_name: "" });
     let known = named.first().and_then(|host| hosts::known(&host.name));

@@ -1,4 +1,5 @@
-//! The subcommands. Each has a file here, unless all that it does is send the request of the same name.
+//! The subcommands. Each has a file here, unless all that it does is send the request of the same
+//! name.
 
 mod attach;
 mod clean;
@@ -18,6 +19,7 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use super::error::UsageError;
 use super::flags::{Call, SettingFlags, join_optional_values};
 use super::print;
 use crate::config::Flags;
@@ -25,10 +27,12 @@ use crate::failure::Failure;
 use crate::options::{FindRequest, ReadRequest, RunRequest, Scope};
 use crate::output::status;
 
-const USAGE: &str = "tailcap [OPTIONS] -c COMMAND [NAME [ARG...]]\n       tailcap SUBCOMMAND [OPTIONS]";
+const USAGE: &str =
+    "tailcap [OPTIONS] -c COMMAND [NAME [ARG...]]\n       tailcap SUBCOMMAND [OPTIONS]";
 
-const EXAMPLE: &str = "With -c, bash's own flags (-l, -e, -o pipefail, ...) pass through. Each option also has a \
-variable (TAILCAP_MAX_LINES) and a key in ~/.config/tailcap/config.toml.\n\nExample: tailcap -c 'seq 100000'";
+const EXAMPLE: &str = "With -c, bash's own flags (-l, -e, -o pipefail, ...) pass through. Each \
+    option also has a variable (TAILCAP_MAX_LINES) and a key in \
+    ~/.config/tailcap/config.toml.\n\nExample: tailcap -c 'seq 100000'";
 
 /// A bounded shell for AI agents: runs a command on a PTY and prints a capped tail, with a footer
 /// that leads to the rest.
@@ -39,7 +43,8 @@ variable (TAILCAP_MAX_LINES) and a key in ~/.config/tailcap/config.toml.\n\nExam
     subcommand_help_heading = "Subcommands",
     subcommand_required = true
 )]
-// A repeated flag overrides the earlier one, since a hint may add `--offset` to a call that has one.
+// A repeated flag overrides the earlier one, since a hint may add `--offset` to a call that has
+// one.
 #[command(arg_required_else_help = true, args_override_self = true)]
 struct Cli {
     // These two are here for the help. `Invocation` has taken them out before clap runs.
@@ -97,23 +102,25 @@ pub fn command() -> clap::Command {
 pub fn run(leading: Flags, arguments: Vec<OsString>) -> Result<u8, Failure> {
     crate::sys::process::use_local_accounts_only();
     crate::sys::process::map_large_blocks();
-    let is_file_tool =
-        arguments.first().is_some_and(|name| ["read", "grep", "find"].iter().any(|tool| name == tool));
+    let is_file_tool = arguments
+        .first()
+        .is_some_and(|name| ["read", "grep", "find"].iter().any(|tool| name == tool));
     let failure_status = if is_file_tool { status::TOOL_ERROR } else { status::OWN_FAILURE };
-    match Cli::try_parse_from([OsString::from("tailcap")].into_iter().chain(join_optional_values(arguments)))
-    {
+    match Cli::try_parse_from(
+        [OsString::from("tailcap")].into_iter().chain(join_optional_values(arguments)),
+    ) {
         Ok(cli) if is_file_tool => {
             dispatch(cli.action, leading).map_err(|failure| failure.with_status(failure_status))
         }
         Ok(cli) => dispatch(cli.action, leading),
         Err(error) if !error.use_stderr() => print::document(&error.to_string()).map(|()| 0),
-        Err(error) if error.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+        Err(error)
+            if error.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
             print::to_stderr(&error.to_string());
             Ok(failure_status)
         }
-        Err(error) => {
-            Err(Failure::own(error.to_string().trim_start_matches("error: ")).with_status(failure_status))
-        }
+        Err(error) => Err(Failure::from(UsageError::Arguments(error)).with_status(failure_status)),
     }
 }
 
@@ -134,6 +141,6 @@ fn dispatch(action: Action, leading: Flags) -> Result<u8, Failure> {
         Action::Doctor(arguments) => doctor::run(arguments.config(leading)),
         Action::Stats(arguments) => stats::run(arguments, leading).map(succeeded),
         Action::Clean(arguments) => clean::run(arguments, leading).map(succeeded),
-        Action::Completions(arguments) => completions::run(&arguments).map(succeeded),
+        Action::Completions(arguments) => completions::run(&arguments, command()).map(succeeded),
     }
 }

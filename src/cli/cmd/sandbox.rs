@@ -7,9 +7,9 @@ use crate::cli::print;
 use crate::config::Flags;
 use crate::failure::Failure;
 use crate::options::{SandboxName, Scope};
-use crate::output::quote;
 use crate::sandbox::{self, Guarantees, Plan, Request};
 use crate::sys::program::own_name;
+use crate::text::quote;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -53,12 +53,14 @@ fn start(name: &SandboxName, plan: &Plan) -> Result<(), Failure> {
     for warning in sandbox::start(name, plan)? {
         print::to_stderr(&format!("tailcap: warning: {warning}\n"));
     }
-    let example = format!("cd {} && {} --sandbox {name} -c ls", quote(&plan.workspace), quote(own_name()));
+    let example =
+        format!("cd {} && {} --sandbox {name} -c ls", quote(&plan.workspace), quote(own_name()));
     print::document(&format!("Started the sandbox `{name}`: {plan}.\nTry: {example}\n"))
 }
 
 fn list(as_json: bool) -> Result<(), Failure> {
-    let (of_user, of_system) = (sandbox::user_sandboxes(), sandbox::system_sandboxes());
+    let of_user = sandbox::user_sandboxes();
+    let of_system = sandbox::system_sandboxes();
     if as_json {
         let of_user = of_user.iter().map(|(name, plan)| {
             json!({
@@ -75,10 +77,13 @@ fn list(as_json: bool) -> Result<(), Failure> {
         let of_system = of_system.iter().map(
             |name| json!({ "name": name.to_string(), "form": "system", "socket": name.system_socket() }),
         );
-        return print::as_json(&json!({ "sandboxes": of_user.chain(of_system).collect::<Vec<_>>() }));
+        return print::as_json(
+            &json!({ "sandboxes": of_user.chain(of_system).collect::<Vec<_>>() }),
+        );
     }
     let of_user = of_user.iter().map(|(name, plan)| format!("{name}\tuser\t{plan}\n"));
-    let of_system = of_system.iter().map(|name| format!("{name}\tsystem\ttailcap-sandbox@{name}.service\n"));
+    let of_system =
+        of_system.iter().map(|name| format!("{name}\tsystem\ttailcap-sandbox@{name}.service\n"));
     let lines: String = of_user.chain(of_system).collect();
     print::document(if lines.is_empty() { "No sandboxes are running.\n" } else { &lines })
 }

@@ -14,7 +14,8 @@ use crate::options::{
 pub enum Action {
     /// Start a shell that lasts between calls, or a program
     Start(Call<StartRequest>),
-    /// Run a command in the session's shell, or type it at an interpreter's prompt, and give its output
+    /// Run a command in the session's shell, or type it at an interpreter's prompt, and give its
+    /// output
     Exec(Call<ExecRequest>),
     /// Type text, then keys, and give the new output
     Send(Call<SendRequest>),

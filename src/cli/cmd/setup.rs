@@ -2,13 +2,14 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use crate::cli::error::UsageError;
 use crate::cli::flags::SettingFlags;
 use crate::cli::print;
 use crate::config::hosts::KNOWN_HOSTS;
 use crate::config::{Flags, Origin, Via};
 use crate::failure::Failure;
 use crate::options::{Key, Scope, Tool};
-use crate::setup::{self, Agent, Choices, Integration, Outcome};
+use crate::setup::{self, Agent, Choices, Outcome, Route};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,7 +21,7 @@ pub struct Arguments {
     all: bool,
     /// The route [default: shell where the agent allows it, or else mcp; both for --undo]
     #[arg(long, value_name = "ROUTE", ignore_case = true)]
-    via: Option<Integration>,
+    via: Option<Route>,
     /// Also add the text of `describe` to the agent's instruction file
     #[arg(long)]
     instructions: bool,
@@ -40,16 +41,17 @@ fn agent_parser() -> impl TypedValueParser<Value = Agent> {
 }
 
 pub fn run(arguments: Arguments, leading: Flags) -> Result<(), Failure> {
-    if let Some((setting, _)) = leading.iter().find(|(setting, _)| !setting.applies_to(Scope::Setup)) {
-        let (flag, key) = (setting.flag(), setting.name);
-        return Err(Failure::own(format!(
-            "setup does not pass --{flag} on; set `{key}` in tailcap's config.toml"
-        )));
+    if let Some((setting, _)) =
+        leading.iter().find(|(setting, _)| !setting.applies_to(Scope::Setup))
+    {
+        let flag = setting.flag();
+        let key = setting.name;
+        return Err(UsageError::NotPassedOn { flag: flag.to_string(), key: key.to_string() }.into());
     }
     let Arguments { agent, all, via, instructions, write, undo, flags } = arguments;
     if agent.is_none() && !all && (write || undo) {
         let flag = if undo { "--undo" } else { "--write" };
-        return Err(Failure::own(format!("{flag} needs a HOST, or --all; `setup` alone lists the agents")));
+        return Err(UsageError::NeedsHost { flag: flag.to_string() }.into());
     }
     // Undoing reads no configuration, so that it works when the configuration is what broke.
     if undo {
@@ -62,7 +64,8 @@ pub fn run(arguments: Arguments, leading: Flags) -> Result<(), Failure> {
     let settings = config.settings(Tool::Bash, Via::Shell);
     // A variable lasts only as long as its shell, so it is not taken for a choice to store.
     let is_chosen = matches!(config.origin(Tool::Bash, Key::preset), Some(Origin::Flag(_)));
-    let choices = Choices { integration: via, preset: is_chosen.then_some(settings.preset), instructions };
+    let choices =
+        Choices { integration: via, preset: is_chosen.then_some(settings.preset), instructions };
     match agent {
         Some(agent) => print::document(&setup::install(agent, choices, &settings, write)?),
         None if all => report(setup::install_all(choices, &settings, write)?),
@@ -75,5 +78,5 @@ fn report(Outcome { report, failed }: Outcome) -> Result<(), Failure> {
     if failed.is_empty() {
         return Ok(());
     }
-    Err(Failure::own(format!("setup failed for {}; the reasons are above", failed.join(", "))))
+    Err(UsageError::SetupFailed { agents: failed.join(", ") }.into())
 }

@@ -2,8 +2,8 @@
 
 use clap::Command;
 
-use super::{
-    about, commands_with, explanation, leaf_commands, own_arguments, sentence, setting_default,
+use super::descriptions::{
+    about, commands_with, explanation, leaf_commands, own_arguments, setting_default,
     setting_explanation, setting_spelling, spelling, synopsis,
 };
 use crate::mcp::definitions::schema;
@@ -11,8 +11,9 @@ use crate::mcp::parameters::McpTool;
 use crate::options::{Argument, Kind, OPERATIONS, SETTINGS, Setting, Transport};
 
 fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let line =
-        |cells: [String; N]| format!("| {} |\n", cells.map(|cell| cell.replace('|', r"\|")).join(" | "));
+    let line = |cells: [String; N]| {
+        format!("| {} |\n", cells.map(|cell| cell.replace('|', r"\|")).join(" | "))
+    };
     let rows: String = rows.into_iter().map(line).collect();
     format!("{}{}|\n{rows}", line(heads.map(str::to_owned)), "|---".repeat(N))
 }
@@ -34,14 +35,30 @@ pub fn settings(root: &Command) -> String {
 }
 
 pub fn commands(root: &Command) -> String {
-    let section = |(name, command): (String, &Command)| {
-        let rows: Vec<_> =
-            own_arguments(command).into_iter().map(|it| [code(spelling(it)), explanation(it)]).collect();
-        let arguments =
-            if rows.is_empty() { String::new() } else { table(["Argument", "Meaning"], rows) + "\n" };
-        format!("### `{}`\n\n{}\n\n{arguments}", synopsis(&name, command), about(command))
-    };
-    leaf_commands(root).into_iter().map(section).collect()
+    let mut text = String::new();
+    let mut explained = Vec::new();
+    for (name, command) in leaf_commands(root) {
+        let mut rows = Vec::new();
+        let mut repeated = Vec::new();
+        for argument in own_arguments(command) {
+            let row = [code(spelling(argument)), explanation(argument)];
+            if !explained.contains(&row) {
+                explained.push(row.clone());
+                rows.push(row);
+            } else if !argument.is_positional() {
+                repeated.push(code(spelling(argument)));
+            }
+        }
+        text += &format!("### `{}`\n\n{}", synopsis(&name, command), about(command));
+        if !repeated.is_empty() {
+            text += &format!(" It also takes {}, as above.", repeated.join(", "));
+        }
+        text += "\n\n";
+        if !rows.is_empty() {
+            text += &(table(["Argument", "Meaning"], rows) + "\n");
+        }
+    }
+    text
 }
 
 pub fn mcp_tools() -> String {
@@ -49,18 +66,24 @@ pub fn mcp_tools() -> String {
     for tool in McpTool::ALL {
         let schema = schema(tool);
         for (name, property) in schema["properties"].as_object().unwrap() {
-            let is_required = schema["required"].as_array().unwrap().contains(&name.as_str().into());
+            let is_required =
+                schema["required"].as_array().unwrap().contains(&name.as_str().into());
             let kind = format!(
                 "{}{}",
                 property["type"].as_str().unwrap(),
                 if is_required { ", required" } else { "" }
             );
-            let values =
-                property["enum"].as_array().into_iter().flatten().map(|it| code(it.as_str().unwrap()));
+            let values = property["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|it| code(it.as_str().unwrap()));
             let values = Some(values.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
             let description = property["description"].as_str().unwrap();
-            let meaning =
-                values.map_or_else(|| description.to_owned(), |values| format!("{description}: {values}"));
+            let meaning = values.map_or_else(
+                || description.to_owned(),
+                |values| format!("{description}: {values}"),
+            );
             rows.push([code(tool.name()), code(name), kind, meaning]);
         }
     }
@@ -82,20 +105,24 @@ fn json_type(argument: &Argument) -> String {
 }
 
 pub fn requests() -> String {
-    let mut rows = Vec::new();
+    // A field that means the same in several operations has one row.
+    let mut rows: Vec<[String; 4]> = Vec::new();
     for operation in OPERATIONS {
-        let arguments = operation.arguments().filter(|argument| argument.is_on_socket);
-        let row = |it: &Argument| [code(operation.name), code(it.name), json_type(it), it.help.to_owned()];
-        let before = rows.len();
-        rows.extend(arguments.map(row));
-        if rows.len() == before {
-            rows.push([code(operation.name), "none".to_owned(), String::new(), String::new()]);
+        for field in operation.arguments().filter(|argument| argument.is_on_socket) {
+            let row =
+                [code(operation.name), code(field.name), json_type(field), field.help.to_owned()];
+            match rows.iter_mut().find(|earlier| earlier[1..] == row[1..]) {
+                Some(earlier) => earlier[0] += &format!(", {}", row[0]),
+                None => rows.push(row),
+            }
         }
     }
     table(["`op`", "Field", "Type", "Meaning"], rows)
 }
 
 pub fn request_settings() -> String {
+    const SESSION_OPERATIONS: &str =
+        "start, exec, send, wait, screen, log, signal, resize, list, stop";
     let row = |setting: &Setting| {
         let field = match setting.transport {
             Transport::OwnField => setting.name,
@@ -104,9 +131,12 @@ pub fn request_settings() -> String {
         };
         let operations = OPERATIONS.iter().filter(|operation| setting.applies_to(operation.scope));
         let operations: Vec<_> = operations.map(|operation| operation.name).collect();
-        let used_by =
-            if operations.len() == OPERATIONS.len() { "all".to_owned() } else { operations.join(", ") };
-        Some([code(field), code(format!("--{}", setting.flag())), used_by, sentence(setting.about.help)])
+        let used_by = if operations.len() == OPERATIONS.len() {
+            "all".to_owned()
+        } else {
+            operations.join(", ").replace(SESSION_OPERATIONS, "sessions")
+        };
+        Some([code(field), code(format!("--{}", setting.flag())), used_by])
     };
-    table(["Field", "Flag", "Used by", "Meaning"], SETTINGS.iter().filter_map(row))
+    table(["Field", "Flag", "Used by"], SETTINGS.iter().filter_map(row))
 }

@@ -2,9 +2,9 @@
 
 use clap::Command;
 
-use super::{
-    about, commands_with, explanation, own_arguments, setting_default, setting_explanation, setting_spelling,
-    spelling, synopsis, visible_subcommands,
+use super::descriptions::{
+    about, commands_with, explanation, own_arguments, setting_default, setting_explanation,
+    setting_spelling, spelling, synopsis, visible_subcommands,
 };
 use crate::options::{SETTINGS, Setting};
 
@@ -35,7 +35,8 @@ pub fn arguments(command: &Command) -> String {
 /// `is_described_here` is false for a subcommand that has a page of its own.
 pub fn subcommands(parent: &Command, is_described_here: impl Fn(&Command) -> bool) -> String {
     let entry = |command: &Command| {
-        let arguments = Some(arguments(command)).filter(|it| !it.is_empty() && is_described_here(command));
+        let arguments =
+            Some(arguments(command)).filter(|it| !it.is_empty() && is_described_here(command));
         let arguments = arguments.map(|items| format!(".RS\n{items}.RE\n")).unwrap_or_default();
         item(&synopsis(command.get_name(), command), &about(command)) + &arguments
     };

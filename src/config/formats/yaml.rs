@@ -3,7 +3,8 @@
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput};
 use serde_json::{Value, json};
 
-use super::{MOST_VALUES, too_many_values};
+use super::FormatError;
+use super::error::MOST_VALUES;
 
 const DEEPEST: usize = 100;
 
@@ -34,7 +35,9 @@ pub struct Entry {
 impl Node {
     pub fn value(&self) -> Value {
         match self {
-            Self::Mapping(it) => it.entries.iter().map(|entry| (&*entry.key, entry.node.value())).collect(),
+            Self::Mapping(it) => {
+                it.entries.iter().map(|entry| (&*entry.key, entry.node.value())).collect()
+            }
             Self::Empty => json!({}),
             Self::Other(value) => value.clone(),
         }
@@ -49,30 +52,31 @@ struct Reader<'a> {
     count: usize,
 }
 
-pub fn parse(text: &str) -> Result<Node, String> {
+pub fn parse(text: &str) -> Result<Node, FormatError> {
     // The parser would take it for the end of the text.
     if text.contains('\0') {
-        return Err("it holds a NUL character".to_owned());
+        return Err(FormatError::Nul);
     }
-    let mut reader = Reader { text, parser: Parser::new_from_str(text), cursor: (1, 0, 0), count: 0 };
+    let mut reader =
+        Reader { text, parser: Parser::new_from_str(text), cursor: (1, 0, 0), count: 0 };
     let mut root = None;
     loop {
         match reader.next()? {
             (Event::StreamEnd, _) => return Ok(root.unwrap_or(Node::Empty)),
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
-            _ if root.is_some() => return Err("it holds more than one document".to_owned()),
+            _ if root.is_some() => return Err(FormatError::SeveralDocuments),
             (event, span) => root = Some(reader.node(event, span, 0)?),
         }
     }
 }
 
 impl<'a> Reader<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, Span), String> {
+    fn next(&mut self) -> Result<(Event<'a>, Span), FormatError> {
         self.count += 1;
         if self.count > MOST_VALUES {
-            return Err(too_many_values());
+            return Err(FormatError::TooManyValues(MOST_VALUES));
         }
-        self.parser.next().ok_or("it ends too early")?.map_err(|error| error.to_string())
+        self.parser.next().ok_or(FormatError::EndsEarly)?.map_err(FormatError::syntax)
     }
 
     /// The parser counts characters. It gives positions in order, so the text is walked only once.
@@ -90,12 +94,14 @@ impl<'a> Reader<'a> {
     }
 
     #[expect(clippy::wildcard_enum_match_arm, reason = "no other event starts a node but an alias")]
-    fn node(&mut self, event: Event, span: Span, depth: usize) -> Result<Node, String> {
+    fn node(&mut self, event: Event, span: Span, depth: usize) -> Result<Node, FormatError> {
         if depth > DEEPEST {
-            return Err(format!("it is nested more than {DEEPEST} deep"));
+            return Err(FormatError::TooDeep(DEEPEST));
         }
         Ok(match event {
-            Event::Scalar(text, ScalarStyle::Plain, ..) if matches!(&*text, "" | "~" | "null") => Node::Empty,
+            Event::Scalar(text, ScalarStyle::Plain, ..) if matches!(&*text, "" | "~" | "null") => {
+                Node::Empty
+            }
             Event::Scalar(text, ScalarStyle::Plain, ..) => {
                 Node::Other(serde_json::from_str(&text).unwrap_or_else(|_| text.into()))
             }
@@ -106,7 +112,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Node, String> {
+    fn sequence(&mut self, depth: usize) -> Result<Node, FormatError> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -116,14 +122,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn mapping(&mut self, opening: Span, depth: usize) -> Result<Node, String> {
+    fn mapping(&mut self, opening: Span, depth: usize) -> Result<Node, FormatError> {
         let brace = Some(self.offset(opening.start)).filter(|&at| self.text[at..].starts_with('{'));
         let mut entries = Vec::new();
         loop {
             let (event, span) = self.next()?;
             let start = self.offset(span.start);
             let key = match event {
-                Event::MappingEnd => return Ok(Node::Mapping(Mapping { entries, brace, end: start })),
+                Event::MappingEnd => {
+                    return Ok(Node::Mapping(Mapping { entries, brace, end: start }));
+                }
                 Event::Scalar(key, ..) => key.into_owned(),
                 other @ (Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..)) => {
                     self.node(other, span, depth + 1)?.value().to_string()
@@ -133,7 +141,7 @@ impl<'a> Reader<'a> {
                 | Event::StreamEnd
                 | Event::DocumentStart(_)
                 | Event::DocumentEnd
-                | Event::SequenceEnd => return Err("a mapping is not closed".to_owned()),
+                | Event::SequenceEnd => return Err(FormatError::OpenMapping),
             };
             let key_end = self.offset(span.end);
             let (event, span) = self.next()?;

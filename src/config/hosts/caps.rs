@@ -2,8 +2,8 @@
 
 use crate::output::{CapUnit, ReplyCap};
 
-/// The caps of one route. The built-in values are a little under the host's real limits, because those also
-/// count the lines that the host adds.
+/// The caps of one route. The built-in values are a little under the host's real limits, because
+/// those also count the lines that the host adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caps {
     pub max_bytes: Option<usize>,
@@ -34,7 +34,8 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub const SHELL_BYTES: Self = Self { over_mcp: false, unit: CapUnit::Bytes, only_on_failure: false };
+    pub const SHELL_BYTES: Self =
+        Self { over_mcp: false, unit: CapUnit::Bytes, only_on_failure: false };
     pub const SHELL_BYTES_ON_FAILURE: Self = Self { only_on_failure: true, ..Self::SHELL_BYTES };
     pub const SHELL_LINES: Self = Self { unit: CapUnit::Lines, ..Self::SHELL_BYTES };
     pub const MCP_BYTES: Self = Self { over_mcp: true, ..Self::SHELL_BYTES };

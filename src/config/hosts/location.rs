@@ -10,8 +10,8 @@ use crate::sys::IS_MACOS;
 #[derive(Clone, Copy, Debug)]
 pub struct Location {
     pub base: Base,
-    /// Paths under the base, in the host's order of preference. If none exists, the last is created. An empty
-    /// list means that the base is the file itself.
+    /// Paths under the base, in the host's order of preference. If none exists, the last is
+    /// created. An empty list means that the base is the file itself.
     pub files: &'static [&'static str],
 }
 
@@ -35,7 +35,9 @@ impl Base {
             }
             Self::Home => paths::home(),
             Self::UnderHome(directory) => Some(paths::home()?.join(directory)),
-            Self::UnderMacHome(directory) => Some(paths::home().filter(|_| is_macos)?.join(directory)),
+            Self::UnderMacHome(directory) => {
+                Some(paths::home().filter(|_| is_macos)?.join(directory))
+            }
             Self::Config => directories::config(),
         }
     }
@@ -47,8 +49,13 @@ pub fn files_in(locations: &[Location]) -> Option<Vec<PathBuf>> {
 }
 
 fn files_on(locations: &[Location], is_macos: bool) -> Option<Vec<PathBuf>> {
-    let (base, files) = locations.iter().find_map(|it| Some((it.base.path(is_macos)?, it.files)))?;
-    Some(if files.is_empty() { vec![base] } else { files.iter().map(|file| base.join(file)).collect() })
+    let (base, files) =
+        locations.iter().find_map(|it| Some((it.base.path(is_macos)?, it.files)))?;
+    Some(if files.is_empty() {
+        vec![base]
+    } else {
+        files.iter().map(|file| base.join(file)).collect()
+    })
 }
 
 /// The paths that exist only where the host has been installed or run.
@@ -73,7 +80,9 @@ mod tests {
             ("vscode", "Library/Application Support/Code/User/mcp.json", "Code/User/mcp.json"),
             ("zed", ".config/zed/settings.json", "zed/settings.json"),
         ] {
-            let file = |is_macos| files_on(known(name).unwrap().mcp.locations, is_macos).unwrap().remove(0);
+            let file = |is_macos| {
+                files_on(known(name).unwrap().mcp.locations, is_macos).unwrap().remove(0)
+            };
             assert_eq!(file(true), home.join(on_macos));
             assert_eq!(file(false), directories::config().unwrap().join(elsewhere));
         }

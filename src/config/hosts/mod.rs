@@ -13,14 +13,15 @@ use std::sync::OnceLock;
 pub use self::caps::{Caps, Slot};
 use self::changed_caps::ChangedCap;
 pub use self::known::KNOWN_HOSTS;
-pub use self::probes::is_parsed_by_host;
+pub use self::probes::{is_parsed_by_host, is_set};
 use self::record::KnownHost;
 use super::Origin;
 use crate::options::{Preset, Settings};
 use crate::output::CapUnit;
-use crate::tools::run::nesting::{self, Agent};
+use crate::run::nesting::Agent;
 
-/// A host's profile: one of [`KNOWN_HOSTS`] as the config file has changed it, or one that the file adds.
+/// A host's profile: one of [`KNOWN_HOSTS`] as the config file has changed it, or one that the file
+/// adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Host {
     pub name: String,
@@ -45,8 +46,9 @@ pub enum CapSource<'a> {
     Host(&'a Origin),
 }
 
-/// The profiles of the known hosts, in the order in which they are tried. An agent that was started by
-/// another has the variables of both. Its replies fit both, and it gets the preset of the stricter.
+/// The profiles of the known hosts, in the order in which they are tried. An agent that was started
+/// by another has the variables of both. Its replies fit both, and it gets the preset of the
+/// stricter.
 pub fn built_in() -> Vec<Host> {
     let profile = |known: &&KnownHost| Host {
         name: known.name.to_owned(),
@@ -71,19 +73,24 @@ pub fn canonical_name(name: &str) -> String {
     known(name).map_or_else(|| name.to_ascii_lowercase(), |host| host.name.to_owned())
 }
 
-/// Whether the environment holds `variable`, which is written as `NAME` or as `NAME=VALUE`.
-pub fn is_set(variable: &str) -> bool {
-    nesting::value_of(variable, nesting::own_variable).is_some()
+/// Whether this process was started by the script that `setup` made for that host. An inherited
+/// value can hide a variable that several hosts use, such as `AI_AGENT`.
+pub fn is_started_by_launcher_of(name: &str) -> bool {
+    let called = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    called
+        .parent()
+        .is_some_and(|directory| directory.ends_with(std::path::Path::new("tailcap").join(name)))
 }
 
-/// The key and the value by which an MCP tool tells the host how long a result may be, if the host takes that.
+/// The key and the value by which an MCP tool tells the host how long a result may be, if the host
+/// takes that.
 pub fn declared_size(settings: &Settings) -> Option<(&'static str, usize)> {
     let key = known(settings.host.as_deref()?)?.mcp.size_key?;
     Some((key, settings.limits.cap(CapUnit::Bytes, false)?.max))
 }
 
-/// Whether the host would fail a call for its text, such as the `7` from `wc -l`, unless it also gets a
-/// structured result.
+/// Whether the host would fail a call for its text, such as the `7` from `wc -l`, unless it also
+/// gets a structured result.
 pub fn would_reject(settings: &Settings, text: &str) -> bool {
     settings.host.as_deref().and_then(known).is_some_and(|host| host.mcp.parses_text)
         && !text.trim_start().starts_with('{')
@@ -116,17 +123,26 @@ impl Host {
         let read = |known| changed_caps::read(known, std::env::current_dir().ok().as_deref());
         let changed = self.changed.get_or_init(|| known.map(read).unwrap_or_default());
         match (slot.among(self.shell, self.mcp), changed.iter().find(|cap| cap.slot == slot)) {
-            (Some(own), changed) if changed.and_then(|cap| cap.max).is_none_or(|max| own <= max) => {
+            (Some(own), changed)
+                if changed.and_then(|cap| cap.max).is_none_or(|max| own <= max) =>
+            {
                 (Some(own), CapSource::ConfigFile)
             }
             (_, Some(changed)) => (changed.max, CapSource::Host(&changed.origin)),
-            (_, None) => (known.and_then(|it| slot.among(it.shell_caps, it.mcp_caps)), CapSource::BuiltIn),
+            (_, None) => {
+                (known.and_then(|it| slot.among(it.shell_caps, it.mcp_caps)), CapSource::BuiltIn)
+            }
         }
     }
 
     pub fn as_agent(&self) -> Agent {
-        let aliases =
-            known(&self.name).into_iter().flat_map(|known| known.aliases).map(|&alias| alias.to_owned());
-        Agent { variable: self.variable.clone(), programs: aliases.chain([self.name.clone()]).collect() }
+        let aliases = known(&self.name)
+            .into_iter()
+            .flat_map(|known| known.aliases)
+            .map(|&alias| alias.to_owned());
+        Agent {
+            variable: self.variable.clone(),
+            programs: aliases.chain([self.name.clone()]).collect(),
+        }
     }
 }

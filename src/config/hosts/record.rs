@@ -1,10 +1,10 @@
 //! The form of a known host's record: how it is detected, its caps, and how `setup` configures it.
 
-use super::Caps;
-use super::changed_caps::{CapSetting, Layer};
 use super::location::Location;
 use super::variables::Passing;
+use super::{Caps, Slot};
 use crate::config::formats::Format;
+use crate::options::values::{FEWEST_REPLY_LINES, SMALLEST_REPLY};
 
 #[derive(Debug)]
 pub struct KnownHost {
@@ -12,13 +12,15 @@ pub struct KnownHost {
     pub aliases: &'static [&'static str],
     /// The names by which it is found on `PATH`.
     pub programs: &'static [&'static str],
-    /// What it sets in the environment of its commands, as `NAME` or `NAME=VALUE`. Empty if it sets nothing.
+    /// What it sets in the environment of its commands, as `NAME` or `NAME=VALUE`. Empty if it sets
+    /// nothing.
     pub variable: &'static str,
     /// Its `clientInfo.name` over MCP.
     pub client_names: &'static [&'static str],
     pub shell_caps: Caps,
     pub mcp_caps: Caps,
-    /// The files in which a user can change those caps, and the settings that do it. In both, the last wins.
+    /// The files in which a user can change those caps, and the settings that do it. In both, the
+    /// last wins.
     pub cap_files: &'static [Layer],
     pub cap_settings: &'static [CapSetting],
     /// Whether the host never shows the model a command's exit status.
@@ -37,7 +39,8 @@ pub struct KnownHost {
 pub struct Probe {
     /// Recognises such a call from its script, and from whether the shell is a login shell.
     pub matches: fn(script: &str, is_login: bool) -> bool,
-    /// Whether the host sets its variable for these calls too, and not only for the model's commands.
+    /// Whether the host sets its variable for these calls too, and not only for the model's
+    /// commands.
     pub sets_variable: bool,
 }
 
@@ -47,7 +50,8 @@ pub struct ShellSetup {
     /// The setting that names the shell, and the tables that it is in.
     pub table: &'static [&'static str],
     pub key: &'static str,
-    /// Markers that the host would expand in the setting's value. A path that contains one is refused.
+    /// Markers that the host would expand in the setting's value. A path that contains one is
+    /// refused.
     pub expands: &'static [&'static str],
     /// Why its shell cannot run in a sandbox or another daemon, if it cannot.
     pub why_only_local: Option<&'static str>,
@@ -65,9 +69,11 @@ pub struct McpSetup {
     pub variables: Passing,
     /// As in [`ShellSetup::expands`].
     pub expands: &'static [&'static str],
-    /// The key in a tool's `_meta` that states its longest result, which the host then does not cut.
+    /// The key in a tool's `_meta` that states its longest result, which the host then does not
+    /// cut.
     pub size_key: Option<&'static str>,
-    /// Whether it takes a text that is JSON for a structured result, and fails the call if that is no object.
+    /// Whether it takes a text that is JSON for a structured result, and fails the call if that is
+    /// no object.
     pub parses_text: bool,
     /// Which of the host's own protections do not cover commands that come over MCP.
     pub caution: &'static str,
@@ -75,7 +81,8 @@ pub struct McpSetup {
     pub reminder: Option<&'static str>,
 }
 
-/// Where the host looks for the user's instructions for all projects. It reads only the first file it finds.
+/// Where the host looks for the user's instructions for all projects. It reads only the first file
+/// it finds.
 #[derive(Debug)]
 pub struct InstructionFiles {
     pub locations: &'static [Location],
@@ -102,4 +109,52 @@ pub enum EntryValue {
     Text(&'static str),
     List(&'static [&'static str]),
     True,
+}
+
+/// A setting of the host that changes its caps.
+#[derive(Debug)]
+pub struct CapSetting {
+    pub source: Source,
+    pub effects: &'static [Effect],
+    /// Whether zero or less turns the cap off. Other hosts ignore such a value.
+    pub can_be_off: bool,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Variable(&'static str),
+    Key(&'static [&'static str]),
+}
+
+/// One of our caps, and how it follows from the setting's value.
+pub type Effect = (Slot, fn(usize) -> usize);
+
+/// Settings that the host merges with those of its other layers. Within a list of files, the first
+/// wins.
+#[derive(Debug)]
+pub enum Layer {
+    User(&'static [Location]),
+    Project(Reach, &'static [&'static str]),
+    /// A variable that holds the settings themselves.
+    Inline(&'static str),
+}
+
+/// Where a project's files are looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// In the working directory.
+    Here,
+    /// There and above, up to the top of the repository. The nearest wins.
+    Repository,
+    /// The same, but the host may not trust the project, so such a file can only lower a cap.
+    IfTrusted,
+}
+
+/// Leaves room for the lines that the host adds.
+pub fn bytes_under(cap: usize) -> usize {
+    cap.saturating_sub((cap / 20).clamp(100, 1000)).max(SMALLEST_REPLY)
+}
+
+pub fn lines_under(cap: usize) -> usize {
+    cap.saturating_sub((cap / 20).clamp(3, 10)).max(FEWEST_REPLY_LINES)
 }

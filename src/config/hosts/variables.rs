@@ -1,4 +1,5 @@
-//! The variables that commands need from the user's terminal, and that some hosts keep from an MCP server.
+//! The variables that commands need from the user's terminal, and that some hosts keep from an MCP
+//! server.
 
 /// How a host is told to pass variables to a server.
 #[derive(Clone, Copy, Debug)]
@@ -24,15 +25,21 @@ pub const OF_A_TERMINAL: &[&[&str]] = &[
     &["DBUS_SESSION_BUS_ADDRESS"],
     PROXIES,
     &["NO_PROXY", "no_proxy"],
-    &["SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"],
+    &[
+        "SSL_CERT_FILE",
+        "SSL_CERT_DIR",
+        "CURL_CA_BUNDLE",
+        "REQUESTS_CA_BUNDLE",
+        "NODE_EXTRA_CA_CERTS",
+    ],
     &["GIT_SSL_CAINFO"],
     &["VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTHONPATH", "PYENV_ROOT", "NVM_DIR"],
     &["CARGO_HOME", "RUSTUP_HOME", "GOPATH", "JAVA_HOME", "DOCKER_HOST", "KUBECONFIG"],
 ];
 
 impl Passing {
-    /// The variables that this process has only because the host expanded a reference to an unset one.
-    /// Programs take an empty `https_proxy` or `SSL_CERT_FILE` for a choice.
+    /// The variables that this process has only because the host expanded a reference to an unset
+    /// one. Programs take an empty `https_proxy` or `SSL_CERT_FILE` for a choice.
     pub fn stand_ins(self) -> Vec<&'static str> {
         let Self::ByReference { names, .. } = self else { return Vec::new() };
         let is_stand_in = |name: &&str| {

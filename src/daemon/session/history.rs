@@ -1,5 +1,5 @@
-//! All that a session has printed, within the spill limits. The newest text is in memory, and older text in a few
-//! spill files, of which the oldest is dropped to make room.
+//! All that a session has printed, within the spill limits. The newest text is in memory, and older
+//! text in a few spill files, of which the oldest is dropped to make room.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use crate::capture::Replay;
 use crate::capture::spill_file::SpillFile;
+use crate::mask::{Masker, Secrets};
 use crate::options::SpillConfig;
-use crate::output::mask::{Masker, Secrets};
-use crate::output::{Saved, Spill, count_newlines};
+use crate::output::{Saved, Spill};
+use crate::text::count_newlines;
 
 /// A session that prints less than this needs no file.
 const MOST_IN_MEMORY: usize = 128 << 10;
@@ -42,7 +43,8 @@ impl Part {
 
     fn append(&mut self, text: &[u8]) {
         self.file.append(text);
-        (self.lines, self.len) = (self.lines + count_newlines(text), self.len + text.len() as u64);
+        self.lines += count_newlines(text);
+        self.len += text.len() as u64;
     }
 }
 
@@ -96,14 +98,16 @@ impl History {
     fn store_older_half(&mut self) {
         let kept_from = self.newest.len() - MOST_IN_MEMORY / 2;
         // Searching only the end keeps one long line from being searched again for every push.
-        let older =
-            &self.newest[..kept_from.min(self.newest.len() - self.open_line_len.min(self.newest.len()))];
+        let older = &self.newest
+            [..kept_from.min(self.newest.len() - self.open_line_len.min(self.newest.len()))];
         let Some(newline) = memchr::memrchr(b'\n', older) else { return };
         let mut text = std::mem::take(&mut self.newest);
         let mut rest = &text[..=newline];
         while !rest.is_empty() {
-            let room =
-                self.parts.back().map_or(0, |part| Part::most_bytes(&self.config).saturating_sub(part.len));
+            let room = self
+                .parts
+                .back()
+                .map_or(0, |part| Part::most_bytes(&self.config).saturating_sub(part.len));
             let len = match memchr::memrchr(b'\n', &rest[..rest.len().min(room as usize)]) {
                 Some(end) => self.append(&rest[..=end]),
                 None => self.make_room(rest),
@@ -127,8 +131,8 @@ impl History {
         lines.len()
     }
 
-    /// Starts a new file for `lines`, or gives up the first of them if no file could hold it. Returns how many
-    /// bytes it gave up.
+    /// Starts a new file for `lines`, or gives up the first of them if no file could hold it.
+    /// Returns how many bytes it gave up.
     fn make_room(&mut self, lines: &[u8]) -> usize {
         let first_len = memchr::memchr(b'\n', lines).map_or(lines.len(), |newline| newline + 1);
         if first_len as u64 > Part::most_bytes(&self.config) {
@@ -146,14 +150,19 @@ impl History {
     }
 
     pub fn mark_all_read(&mut self) {
-        self.parts.iter_mut().for_each(|part| part.is_fresh = false);
+        for part in self.parts.iter_mut() {
+            part.is_fresh = false;
+        }
     }
 
     pub fn mark_all_fresh(&mut self) {
-        self.parts.iter_mut().for_each(|part| part.is_fresh = true);
+        for part in self.parts.iter_mut() {
+            part.is_fresh = true;
+        }
     }
 
-    /// Rewrites the text that is in memory or in a fresh file, for secrets that were not known when it was printed.
+    /// Rewrites the text that is in memory or in a fresh file, for secrets that were not known when
+    /// it was printed.
     pub fn mask_again(&mut self, secrets: &Arc<Secrets>) {
         self.newest = Masker::mask(secrets, &self.newest).0;
         for part in self.parts.iter_mut().filter(|part| part.is_fresh) {
@@ -180,8 +189,10 @@ impl History {
         let files = Vec::from_iter(self.parts.iter().rev().map_while(open));
         self.drop_oldest(self.parts.len() - files.len());
         let newest = [&self.newest, pending].concat();
-        let in_memory = count_newlines(&newest) + u64::from(newest.last().is_some_and(|last| *last != b'\n'));
-        let total_lines = self.lines_gone + self.parts.iter().map(|part| part.lines).sum::<u64>() + in_memory;
+        let in_memory =
+            count_newlines(&newest) + u64::from(newest.last().is_some_and(|last| *last != b'\n'));
+        let total_lines =
+            self.lines_gone + self.parts.iter().map(|part| part.lines).sum::<u64>() + in_memory;
         let newest: Box<dyn Read + Send> = Box::new(Cursor::new(newest));
         let text = files.into_iter().fold(newest, |later, file| Box::new(file.chain(later)));
         Snapshot { text, lines_gone: self.lines_gone, total_lines }
@@ -206,12 +217,16 @@ mod tests {
 
     #[test]
     fn many_histories_together_stay_within_twice_the_quota() {
-        let (directory, quota_bytes) = (tempfile::tempdir().unwrap(), 32 << 20);
-        let config = SpillConfig { dir: directory.path().into(), quota_bytes, ..SpillConfig::default() };
+        let directory = tempfile::tempdir().unwrap();
+        let quota_bytes = 32 << 20;
+        let config =
+            SpillConfig { dir: directory.path().into(), quota_bytes, ..SpillConfig::default() };
         let mut histories = Vec::from_iter((0..16).map(|_| History::new(config.clone())));
         let lines = format!("{}\n", "x".repeat(1023)).repeat(256);
         for _ in 0..32 {
-            histories.iter_mut().for_each(|history| history.push(lines.as_bytes()));
+            for history in histories.iter_mut() {
+                history.push(lines.as_bytes());
+            }
             let files = std::fs::read_dir(&directory).unwrap();
             let stored: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
             assert!(stored <= 2 * quota_bytes, "{stored}");

@@ -8,13 +8,15 @@ use std::time::Duration;
 use bytes::{Buf, Bytes};
 use tokio::time::{Instant, sleep_until};
 
+use crate::daemon::SessionError;
 use crate::failure::Failure;
-use crate::output::size;
 use crate::sys::LONGEST_TYPED_LINE;
+use crate::text::size;
 
 const MOST_QUEUED: usize = 1 << 20;
 
-/// A program would read Escape and a key right after it as Alt with that key, so typing pauses in between.
+/// A program would read Escape and a key right after it as Alt with that key, so typing pauses in
+/// between.
 const PAUSE_AFTER_ESCAPE: Duration = Duration::from_millis(60);
 
 /// Enter, C-c, C-d and C-u.
@@ -41,19 +43,17 @@ impl Keyboard {
     pub fn queue(&mut self, keys: Vec<Bytes>, by_line: bool) -> Result<(), Failure> {
         if self.unwritten.iter().chain(&keys).map(Bytes::len).sum::<usize>() > MOST_QUEUED {
             let limit = size::exact(MOST_QUEUED as u64);
-            return Err(Failure::own(format!(
-                "the program is not reading, and at most {limit} of input can wait for it"
-            )));
+            return Err(SessionError::NotReading { limit: limit.to_string() }.into());
         }
         let grow = |len: usize, byte: &u8| {
             let len = if by_line && !LINE_ENDS.contains(byte) { len + 1 } else { 0 };
             (len <= LONGEST_TYPED_LINE).then_some(len)
         };
-        self.open_line = keys.iter().flatten().try_fold(self.open_line, grow).ok_or_else(|| {
-            Failure::own(format!(
-                "the terminal would cut a line at {LONGEST_TYPED_LINE} bytes, so nothing was sent; use shorter lines or a file"
-            ))
-        })?;
+        self.open_line = keys
+            .iter()
+            .flatten()
+            .try_fold(self.open_line, grow)
+            .ok_or(SessionError::LineTooLong { limit: LONGEST_TYPED_LINE })?;
         self.unwritten.extend(keys.into_iter().filter(|key| !key.is_empty()));
         Ok(())
     }

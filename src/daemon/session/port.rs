@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::terminal::Terminal;
+use crate::daemon::SessionError;
 use crate::failure::Failure;
 use crate::sys::{ports, tree};
 
@@ -19,8 +20,7 @@ pub struct PortWatch {
 impl PortWatch {
     pub fn new(port: u64) -> Result<Self, Failure> {
         let port = u16::try_from(port).ok().filter(|port| *port > 0);
-        let port =
-            port.ok_or_else(|| Failure::own("a port is a number from 1 to 65535, so nothing was run"))?;
+        let port = port.ok_or(SessionError::BadPort)?;
         Ok(Self { port, is_listening: false, has_candidates: true, next_look: Instant::now() })
     }
 
@@ -32,7 +32,8 @@ impl PortWatch {
         if tree::can_list_processes() {
             let processes = terminal.processes();
             self.has_candidates = processes.iter().any(|process| !terminal.is_leader(process.pid));
-            self.is_listening = processes.iter().any(|process| ports::is_listening(process.pid, self.port));
+            self.is_listening =
+                processes.iter().any(|process| ports::is_listening(process.pid, self.port));
         } else {
             self.is_listening = ports::accepts_locally(self.port);
         }

@@ -10,7 +10,8 @@ const DRAWN_KEPT: usize = 16 << 10;
 pub struct Printed {
     pub unread: Unread,
     pub history: History,
-    /// The newest bytes as the program wrote them. They tell what a secret was whose start has left the screen.
+    /// The newest bytes as the program wrote them. They tell what a secret was whose start has left
+    /// the screen.
     drawn: Vec<u8>,
 }
 
@@ -32,7 +33,8 @@ impl Printed {
 
     pub fn note_drawn(&mut self, bytes: &[u8]) {
         if self.drawn.len() + bytes.len() > 2 * DRAWN_KEPT {
-            self.drawn.drain(..self.drawn.len().saturating_sub(DRAWN_KEPT.saturating_sub(bytes.len())));
+            self.drawn
+                .drain(..self.drawn.len().saturating_sub(DRAWN_KEPT.saturating_sub(bytes.len())));
         }
         self.drawn.extend_from_slice(&bytes[bytes.len().saturating_sub(DRAWN_KEPT)..]);
     }

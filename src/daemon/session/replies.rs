@@ -5,48 +5,36 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 
-use super::search::{Finding, Output};
-use super::task::{Session, StopReason};
-use super::{Answer, Goals, Responder};
+use super::handle::{Answer, Responder};
+use super::search::Output;
+use super::state::{Hint, Session, StopReason, Waiter};
 use crate::capture::sweep;
 use crate::options::Settings;
-use crate::output::session_notes::{self, SessionNotes};
-use crate::output::{Context, Exit, Outcome, State, notes};
+use crate::output::notes::{CommandNote, Finding, SessionNote};
+use crate::output::{Context, Exit, Outcome, State};
 use crate::session::marks::Redirected;
-use crate::session::{Activity, Call, Decision, Event, Phase, Status, WaitCondition};
+use crate::session::{Activity, Call, Decision, Event, Phase, Status};
 use crate::sys::{input_wait, signals, tree};
 
 /// How long replies that are ready wait for their searches to finish.
 const LAST_SEARCH_TIME: Duration = Duration::from_millis(500);
 
-/// How often a session checks its waiting calls for a search that was behind, and for a client that has left.
+/// How often a session checks its waiting calls for a search that was behind, and for a client that
+/// has left.
 const SEARCH_RECHECK: Duration = Duration::from_millis(5);
 const CLIENT_RECHECK: Duration = Duration::from_millis(250);
 
-pub(super) struct Waiter {
-    pub condition: WaitCondition,
-    pub goals: Goals,
-    pub settings: Settings,
-    pub responder: Responder,
-}
-
-/// Which next step a reply suggested.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Hint {
-    Wait,
-    Answer,
-    TypeAtPrompt,
-    Other,
-}
-
 impl Session {
-    /// Replies to each waiting call that is ready, the oldest first. Returns when to check the others again.
+    /// Replies to each waiting call that is ready, the oldest first. Returns when to check the
+    /// others again.
     pub(super) async fn answer_waiters(&mut self) -> Option<Instant> {
-        // A stopping daemon signals the keepers itself. Only the last replies say that this ended the command.
+        // A stopping daemon signals the keepers itself. Only the last replies say that this ended
+        // the command.
         if *self.daemon.stopping.borrow() && !self.is_stopped {
             return None;
         }
-        let (mut wake_at, searches_end) = (None::<Instant>, Instant::now() + LAST_SEARCH_TIME);
+        let mut wake_at = None::<Instant>;
+        let searches_end = Instant::now() + LAST_SEARCH_TIME;
         for mut waiter in std::mem::take(&mut self.waiters) {
             if waiter.responder.is_closed() {
                 continue;
@@ -72,18 +60,23 @@ impl Session {
     ) {
         let hint = match status {
             Status::Running => Hint::Wait,
-            Status::WaitingForInput { password: false } if self.prompt(Activity::Reading).is_some() => {
+            Status::WaitingForInput { password: false }
+                if self.prompt(Activity::Reading).is_some() =>
+            {
                 Hint::TypeAtPrompt
             }
             Status::WaitingForInput { password: false } => Hint::Answer,
-            Status::WaitingForInput { password: true } | Status::Ended(_) | Status::Idle(_) => Hint::Other,
+            Status::WaitingForInput { password: true } | Status::Ended(_) | Status::Idle(_) => {
+                Hint::Other
+            }
         };
         if matches!(status, Status::WaitingForInput { .. }) {
             self.stop_typing();
         }
         self.mask_variables_of_processes();
-        let finding = goals.search.map(|mut search| search.search_until(searches_end, &mut self.output()));
-        let mut context = self.context(status, hint, &settings);
+        let finding =
+            goals.search.map(|mut search| search.search_until(searches_end, &mut self.output()));
+        let mut context = self.context(status, hint);
         let port = goals.port.map(|watch| (watch.port, watch.is_listening));
         report_goals(finding, port, &mut context);
         if self.deliver(&settings, context, responder).await {
@@ -98,20 +91,27 @@ impl Session {
 
     /// Returns the status to reply with, or as the error the time at which to check again.
     fn decide(&mut self, Waiter { goals, condition, .. }: &mut Waiter) -> Result<Status, Instant> {
-        let (now, has_goal, mut is_port_fresh) = (Instant::now(), !goals.is_empty(), false);
+        let now = Instant::now();
+        let has_goal = !goals.is_empty();
+        let mut is_port_fresh = false;
         loop {
             let finding = goals.search.as_mut().map(|search| search.keep_up(&mut self.output()));
-            if let Some(port) = goals.port.as_mut().filter(|port| is_port_fresh || now >= port.next_look) {
+            if let Some(port) =
+                goals.port.as_mut().filter(|port| is_port_fresh || now >= port.next_look)
+            {
                 port.look(&self.terminal);
-                (condition.outlasts_command, is_port_fresh) = (port.has_candidates, true);
+                condition.outlasts_command = port.has_candidates;
+                is_port_fresh = true;
             }
-            let is_met =
-                finding == Some(Finding::Found) || goals.port.as_ref().is_some_and(|port| port.is_listening);
+            let is_met = finding == Some(Finding::Found)
+                || goals.port.as_ref().is_some_and(|port| port.is_listening);
             condition.goal_met = has_goal.then_some(is_met && !self.has_lines_to_type());
             match self.machine.decide(condition, now) {
-                Decision::Reply(_) if goals.port.is_some() && !is_port_fresh => is_port_fresh = true,
-                // A shell at an empty prompt is reading the terminal, but it is idle and not waiting for an
-                // answer.
+                Decision::Reply(_) if goals.port.is_some() && !is_port_fresh => {
+                    is_port_fresh = true
+                }
+                // A shell at an empty prompt is reading the terminal, but it is idle and not
+                // waiting for an answer.
                 Decision::Reply(Status::WaitingForInput { .. })
                     if self.machine.phase() == Phase::Prompt && !self.terminal.has_open_line() =>
                 {
@@ -119,15 +119,21 @@ impl Session {
                 }
                 Decision::Reply(status) => return Ok(status),
                 Decision::AskAgainAt(later) => {
-                    let pause =
-                        if finding == Some(Finding::Behind) { SEARCH_RECHECK } else { CLIENT_RECHECK };
-                    let next_look =
-                        goals.port.as_ref().map_or(later, |port| port.next_look.max(now + SEARCH_RECHECK));
+                    let pause = if finding == Some(Finding::Behind) {
+                        SEARCH_RECHECK
+                    } else {
+                        CLIENT_RECHECK
+                    };
+                    let next_look = goals
+                        .port
+                        .as_ref()
+                        .map_or(later, |port| port.next_look.max(now + SEARCH_RECHECK));
                     return Err(later.min(now + pause).min(next_look));
                 }
                 Decision::Poll => {
                     let activity = self.look();
-                    let activity = self.judge_for_prompt(activity, condition.call == Call::Exec && !has_goal);
+                    let activity =
+                        self.judge_for_prompt(activity, condition.call == Call::Exec && !has_goal);
                     self.machine.handle(Event::Polled(activity), now);
                 }
             }
@@ -135,61 +141,81 @@ impl Session {
     }
 
     fn output(&mut self) -> Output<'_> {
-        let screen = self.screen.is_full_screen().then(|| self.screen.lines().join("\n"));
+        let screen =
+            if self.screen.is_full_screen() { Some(self.screen.lines().join("\n")) } else { None };
         Output { unread: &self.printed.unread, pipeline: &mut self.pipeline, screen }
     }
 
-    fn context(&self, status: Status, hint: Hint, settings: &Settings) -> Context {
-        let about = SessionNotes { name: &self.launch.name, hints: &settings.limits.hints };
-        let (elapsed, mut notes) = (self.machine.running_for(Instant::now()), Vec::new());
+    fn context(&self, status: Status, hint: Hint) -> Context<'static> {
+        let elapsed = self.machine.running_for(Instant::now());
+        let name = self.launch.name.clone();
         let is_known = self.last_hint == Some(hint);
         let is_no_news = is_known && self.pipeline.is_empty();
-        let outcome = match status {
-            Status::Running if is_no_news => {
-                notes.push(about.running_again(elapsed));
-                Outcome::in_state(State::Running).after(elapsed)
-            }
+        let mut context = Context::default();
+        context.outcome = match status {
             Status::Running => {
-                notes.push(about.running(elapsed));
-                notes.extend((!input_wait::is_visible()).then(|| session_notes::PROMPTS_UNSEEN.to_owned()));
+                context.add(SessionNote::Running { name, elapsed, is_repeat: is_no_news });
+                if !is_no_news && !input_wait::is_visible() {
+                    context.add(SessionNote::PromptsUnseen);
+                }
                 Outcome::in_state(State::Running).after(elapsed)
             }
             Status::WaitingForInput { password } => {
-                notes.push(match hint {
-                    Hint::TypeAtPrompt if is_known => session_notes::AT_PROMPT_AGAIN.to_owned(),
-                    Hint::TypeAtPrompt => about.at_prompt(),
-                    Hint::Answer if is_no_news => about.waiting_again(),
-                    Hint::Answer | Hint::Wait | Hint::Other => about.waiting(password),
+                context.add(match hint {
+                    _ if password => SessionNote::WaitingForPassword { name },
+                    Hint::TypeAtPrompt => SessionNote::AtPrompt { name, is_repeat: is_known },
+                    Hint::Answer | Hint::Wait | Hint::Other => {
+                        SessionNote::Waiting { name, is_repeat: is_no_news }
+                    }
                 });
                 Outcome::in_state(State::WaitingForInput).after(elapsed)
             }
             Status::Ended(end) => {
-                if let Exit::Signal(signal) = end.exit {
-                    notes.push(notes::killed(&signals::name(signal), end.exit.status()));
-                }
-                // The note about a shell promises a new one, which a stopped session does not get.
-                if self.machine.phase() == Phase::Exited && !(self.is_stopped && self.is_shell()) {
-                    notes.push(session_notes::program_ended(self.is_shell(), end.exit.status()));
-                }
+                self.note_end(end.exit, &mut context);
                 Outcome::exited(end.exit).after(end.took)
             }
             Status::Idle(end) => {
-                notes.push(session_notes::idle(end.map(|end| end.exit.status())));
+                context.add(SessionNote::Idle { last_status: end.map(|end| end.exit.status()) });
                 Outcome::exited(end.map_or(Exit::Code(0), |end| end.exit))
             }
         };
-        if outcome.is_unfinished() && self.screen.is_full_screen() {
-            notes.push(about.full_screen());
+        if context.outcome.is_unfinished() && self.screen.is_full_screen() {
+            context.add(SessionNote::FullScreen { name: self.launch.name.clone() });
         }
         let Redirected { output, errors } = self.redirected;
-        notes.extend(session_notes::redirected(output, errors));
-        notes.extend(self.limit_hits.iter().flat_map(|limit_hits| limit_hits.notes_since()));
-        Context { outcome, notes }
+        if output || errors {
+            context.add(SessionNote::Redirected { output, errors });
+        }
+        for note in self.limit_hits.iter().flat_map(|limit_hits| limit_hits.notes_since()) {
+            context.add(note);
+        }
+        context
     }
 
-    /// Sends a reply, and returns whether the client took it. The terminal is not read in the meantime, so
-    /// that no output is lost between this reply and the next.
-    async fn deliver(&mut self, settings: &Settings, mut context: Context, responder: Responder) -> bool {
+    fn note_end(&self, exit: Exit, context: &mut Context) {
+        if let Exit::Signal(signal) = exit {
+            context
+                .add(CommandNote::Killed { signal: signals::name(signal), status: exit.status() });
+        }
+        if self.machine.phase() != Phase::Exited {
+            return;
+        }
+        if !self.is_shell() {
+            context.add(SessionNote::ProgramEnded(exit.status()));
+        } else if !self.is_stopped {
+            // This promises a new shell, which a stopped session does not get.
+            context.add(SessionNote::ShellEnded(exit.status()));
+        }
+    }
+
+    /// Sends a reply, and returns whether the client took it. The terminal is not read in the
+    /// meantime, so that no output is lost between this reply and the next.
+    async fn deliver(
+        &mut self,
+        settings: &Settings,
+        mut context: Context<'_>,
+        responder: Responder,
+    ) -> bool {
         context.notes.extend(self.notes.iter().cloned());
         self.pipeline.flush(|text| self.printed.push(text));
         let reply = self.pipeline.reply(settings, context);
@@ -219,23 +245,27 @@ impl Session {
     /// Sends the final replies, once every process has ended.
     pub(super) async fn send_last_replies(&mut self, reason: StopReason) {
         self.is_stopped = true;
-        if !matches!(reason, StopReason::Abandoned) {
-            let stopped_by = if let StopReason::DaemonStops = reason {
-                notes::DAEMON_STOPPED
-            } else {
-                session_notes::STOPPED
-            };
-            self.notes.extend(self.waiters.first().map(|_| stopped_by.to_owned()));
+        match reason {
+            _ if self.waiters.is_empty() => {}
+            StopReason::DaemonStops => self.notes.push(CommandNote::DaemonStopped.into()),
+            StopReason::Stop(..) => self.notes.push(SessionNote::WasStopped.into()),
+            StopReason::Abandoned => {}
         }
         self.answer_waiters().await;
         match reason {
             StopReason::Stop(settings, responder) => {
                 let remains = self.terminal.remains.clone().unwrap_or_default();
-                let about = SessionNotes { name: &self.launch.name, hints: &settings.limits.hints };
-                let mut notes = vec![about.stopped(remains.is_complete && remains.survivors.is_empty())];
-                notes.extend(session_notes::survivors(&remains.survivors));
-                notes.extend((!remains.is_complete).then(|| session_notes::MAY_HAVE_ESCAPED.to_owned()));
-                self.deliver(&settings, Context { notes, ..Context::default() }, responder).await;
+                let name = self.launch.name.clone();
+                let are_all_ended = remains.is_complete && remains.survivors.is_empty();
+                let mut context =
+                    Context::with_notes([SessionNote::Stopped { name, are_all_ended }]);
+                if !remains.survivors.is_empty() {
+                    context.add(SessionNote::Survivors(remains.survivors));
+                }
+                if !remains.is_complete {
+                    context.add(SessionNote::MayHaveEscaped);
+                }
+                self.deliver(&settings, context, responder).await;
             }
             StopReason::DaemonStops if !self.pipeline.is_empty() => {
                 tracing::info!(session = self.launch.name, file = ?self.pipeline.save().ok(), "saved its unread output");
@@ -247,15 +277,16 @@ impl Session {
 
 /// Says what became of a call's pattern, and of its port with whether that listens.
 fn report_goals(finding: Option<Finding>, port: Option<(u16, bool)>, context: &mut Context) {
-    let of_pattern = finding.map(|finding| match finding {
-        Finding::Found => session_notes::PATTERN_FOUND,
-        Finding::Absent => session_notes::PATTERN_NOT_FOUND,
-        Finding::Behind => session_notes::SEARCH_BEHIND,
-        Finding::Incomplete => session_notes::SEARCH_INCOMPLETE,
-    });
-    context.notes.extend(of_pattern.map(str::to_owned));
-    context
-        .notes
-        .extend(port.map(|(port, is_open)| session_notes::port(port, is_open, tree::can_list_processes())));
-    context.outcome.matched = finding.map(|it| it == Finding::Found).max(port.map(|(_, is_open)| is_open));
+    if let Some(finding) = finding {
+        context.add(SessionNote::Pattern(finding));
+    }
+    if let Some((port, is_listening)) = port {
+        context.add(SessionNote::Port {
+            port,
+            is_listening,
+            is_owner_known: tree::can_list_processes(),
+        });
+    }
+    context.outcome.matched =
+        finding.map(|it| it == Finding::Found).max(port.map(|(_, is_open)| is_open));
 }

@@ -1,4 +1,5 @@
-//! The pipe through which a session's shell reports its state. The reports hold secrets, so no file ever does.
+//! The pipe through which a session's shell reports its state. The reports hold secrets, so no file
+//! ever does.
 
 use std::fs::File;
 use std::io;
@@ -15,8 +16,8 @@ use crate::session::state::{Reports, ShellState};
 use crate::sys;
 use crate::sys::channel::{Stop, read_available};
 
-/// The keeper's hold on the pipe. The shell and the daemon each open it by its path, so that no command
-/// inherits it.
+/// The keeper's hold on the pipe. The shell and the daemon each open it by its path, so that no
+/// command inherits it.
 pub struct ReportPipe {
     pub path: String,
     _reader: OwnedFd,
@@ -33,9 +34,14 @@ impl ReportPipe {
             let make = |path: &Path| Ok(mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?);
             tempfile::Builder::new().prefix("tailcap-reports-").make_in(directory, make)
         };
-        let runtime = std::env::var_os("XDG_RUNTIME_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
+        let runtime =
+            std::env::var_os("XDG_RUNTIME_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
         let name = make_in(runtime).or_else(|_| make_in("/tmp".into()))?.into_temp_path();
-        Ok(Self { path: name.display().to_string(), _reader: open(&name)?.into(), _name: Some(name) })
+        Ok(Self {
+            path: name.display().to_string(),
+            _reader: open(&name)?.into(),
+            _name: Some(name),
+        })
     }
 }
 
@@ -102,6 +108,10 @@ impl ReportReader {
 
     /// The commands that bring a new shell to where this one was.
     pub fn commands_to_restore(&self) -> String {
-        self.states.first.as_ref().map(|first| self.latest().commands_from(first)).unwrap_or_default()
+        self.states
+            .first
+            .as_ref()
+            .map(|first| self.latest().commands_from(first))
+            .unwrap_or_default()
     }
 }

@@ -1,8 +1,8 @@
 //! One call's search for its `--until` pattern.
 //!
-//! A pattern can take any time to compile or to match, so both happen on a thread of the search's own. The
-//! session hands that thread one piece of output at a time, and goes on with its work if the piece takes long.
-//! What a search falls behind on is read back from the spill file.
+//! A pattern can take any time to compile or to match, so both happen on a thread of the search's
+//! own. The session hands that thread one piece of output at a time, and goes on with its work if
+//! the piece takes long. What a search falls behind on is read back from the spill file.
 
 use std::ops::Range;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -12,8 +12,10 @@ use std::time::{Duration, Instant};
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::capture::FilePipeline;
+use crate::daemon::SessionError;
 use crate::failure::Failure;
 use crate::output::ReadAt;
+use crate::output::notes::Finding;
 use crate::session::frames;
 use crate::session::pattern::{OVERLAP, Pattern, Unread};
 
@@ -25,9 +27,6 @@ static SEARCHES: Semaphore = Semaphore::const_new(MAX_SEARCHES);
 /// As much as a main thread has, because compiling a pattern is recursive.
 const STACK_BYTES: usize = 8 << 20;
 
-const NO_THREAD: &str =
-    "the limit on processes or memory leaves no room to search for a pattern; make the call without one";
-
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long the session waits for one piece. That keeps a quick search level with a flood.
@@ -38,17 +37,6 @@ const PIECE_BYTES: usize = 1 << 20;
 
 /// `^`, `$` and `\b` look at one character beyond a piece.
 const CHARACTER: usize = 4;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finding {
-    Found,
-    /// All the output so far has been searched.
-    Absent,
-    /// Some output has yet to be searched.
-    Behind,
-    /// Some output could not be searched, because it was neither in memory nor in the spill file.
-    Incomplete,
-}
 
 /// What a session has to search.
 pub struct Output<'a> {
@@ -66,7 +54,8 @@ struct Piece {
 
 enum Work {
     Piece(Piece),
-    /// Output that has not been cleaned up yet, and where to say at which offset a frame in it matches.
+    /// Output that has not been cleaned up yet, and where to say at which offset a frame in it
+    /// matches.
     Frames(Vec<u8>, mpsc::Sender<Option<usize>>),
 }
 
@@ -77,7 +66,8 @@ pub struct FrameFinder {
     open_frame: Vec<u8>,
     began: Instant,
     waited: Duration,
-    /// A frame can match here and not once it is cleaned up and masked. That must not go on for ever.
+    /// A frame can match here and not once it is cleaned up and masked. That must not go on for
+    /// ever.
     finds_left: u8,
 }
 
@@ -86,16 +76,20 @@ impl FrameFinder {
     pub fn find(&mut self, bytes: &[u8]) -> Option<usize> {
         const LONGEST_FRAME: usize = 1024;
         const FIRST_PATIENCE: Duration = Duration::from_millis(500);
-        let (carried, text) = (self.open_frame.len(), [&self.open_frame, bytes].concat());
+        let carried = self.open_frame.len();
+        let text = [&self.open_frame, bytes].concat();
         let end = &text[text.len().saturating_sub(LONGEST_FRAME)..];
-        self.open_frame = end[memchr::memrchr2(b'\r', b'\n', end).map_or(0, |at| at + 1)..].to_vec();
+        self.open_frame =
+            end[memchr::memrchr2(b'\r', b'\n', end).map_or(0, |at| at + 1)..].to_vec();
         // A slow pattern may take only a part of the session's time.
-        let patience =
-            (FIRST_PATIENCE + self.began.elapsed() / 8).saturating_sub(self.waited).min(FIRST_PATIENCE);
+        let patience = (FIRST_PATIENCE + self.began.elapsed() / 8)
+            .saturating_sub(self.waited)
+            .min(FIRST_PATIENCE);
         if self.finds_left == 0 || patience < PIECE_PATIENCE || !frames::may_redraw(bytes) {
             return None;
         }
-        let ((answer, answered), asked) = (mpsc::channel(), Instant::now());
+        let (answer, answered) = mpsc::channel();
+        let asked = Instant::now();
         self.work.send(Work::Frames(text, answer)).ok()?;
         let found = answered.recv_timeout(patience);
         self.waited += asked.elapsed();
@@ -112,8 +106,8 @@ pub struct Search {
     _is_wanted: Arc<()>,
     /// When the thread got the piece that it is working on.
     busy_since: Option<Instant>,
-    /// How far the thread has been given the final text, and what it was last given of the text that may
-    /// still change: the pending lines and the screen.
+    /// How far the thread has been given the final text, and what it was last given of the text
+    /// that may still change: the pending lines and the screen.
     given_to: u64,
     given_live: Option<(Vec<u8>, Option<String>)>,
     is_found: bool,
@@ -123,12 +117,15 @@ pub struct Search {
 impl Search {
     /// Compiles `pattern`. Safe to cancel.
     pub async fn start(pattern: &str) -> Result<Self, Failure> {
-        let permit = SEARCHES.try_acquire().map_err(|_| {
-            Failure::own(format!("the limit of {MAX_SEARCHES} patterns waited for at a time is reached"))
-        })?;
-        let ((pieces, to_search), (found, results)) = (mpsc::channel(), mpsc::channel());
-        let ((compiled, compilation), is_wanted) = (oneshot::channel(), Arc::new(()));
-        let (pattern, wanted) = (pattern.to_owned(), Arc::downgrade(&is_wanted));
+        let permit = SEARCHES
+            .try_acquire()
+            .map_err(|_| SessionError::TooManySearches { limit: MAX_SEARCHES })?;
+        let (pieces, to_search) = mpsc::channel();
+        let (found, results) = mpsc::channel();
+        let (compiled, compilation) = oneshot::channel();
+        let is_wanted = Arc::new(());
+        let pattern = pattern.to_owned();
+        let wanted = Arc::downgrade(&is_wanted);
         let work = move || {
             let _permit = permit;
             match Pattern::new(&pattern) {
@@ -140,17 +137,23 @@ impl Search {
             }
         };
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        thread.spawn(work).map_err(|_| Failure::own(NO_THREAD))?;
-        let slow = || format!("it did not compile within the limit of {} seconds", COMPILE_TIMEOUT.as_secs());
-        let outcome = tokio::time::timeout(COMPILE_TIMEOUT, compilation).await.ok().and_then(Result::ok);
-        outcome
-            .unwrap_or_else(|| Err(slow()))
-            .map_err(|problem| Failure::own(format!("bad pattern to wait for: {problem}")))?;
-        let (open_frame, began, waited) = (Vec::new(), Instant::now(), Duration::ZERO);
+        thread.spawn(work).map_err(|_| SessionError::NoThread)?;
+        let outcome = match tokio::time::timeout(COMPILE_TIMEOUT, compilation).await {
+            Ok(Ok(outcome)) => outcome,
+            Ok(Err(_)) | Err(_) => {
+                Err(crate::text::BadValue::TooSlowToCompile(COMPILE_TIMEOUT.as_secs()))
+            }
+        };
+        outcome.map_err(|problem| SessionError::BadGoal { problem })?;
+        let frames = FrameFinder {
+            work: pieces.clone(),
+            open_frame: Vec::new(),
+            began: Instant::now(),
+            waited: Duration::ZERO,
+            finds_left: 4,
+        };
         Ok(Self {
-            frames: Arc::new(
-                FrameFinder { work: pieces.clone(), open_frame, began, waited, finds_left: 4 }.into(),
-            ),
+            frames: Arc::new(frames.into()),
             pieces,
             results,
             _is_wanted: is_wanted,
@@ -189,7 +192,8 @@ impl Search {
     }
 
     fn next_piece(&mut self, output: &mut Output) -> Option<Piece> {
-        let (unread, (held_from, held)) = (output.unread.range(), output.unread.newest());
+        let unread = output.unread.range();
+        let (held_from, held) = output.unread.newest();
         let resume_at = self.given_to.saturating_sub(OVERLAP as u64).max(unread.start);
         let mut from = resume_at.saturating_sub(CHARACTER as u64).max(unread.start);
         let mut lead = (resume_at - from) as usize;
@@ -200,7 +204,9 @@ impl Search {
                 self.given_to = from + end as u64;
                 return Some(Piece { text, span: lead..end, screen: None });
             }
-            (self.has_gap, from, lead) = (true, held_from, CHARACTER);
+            self.has_gap = true;
+            from = held_from;
+            lead = CHARACTER;
         }
         let live = (output.pipeline.pending(), output.screen.clone());
         if self.given_to == unread.end && self.given_live.as_ref() == Some(&live) {
@@ -208,12 +214,14 @@ impl Search {
         }
         let text = [&held[(from - held_from) as usize..], &live.0].concat();
         let piece = Piece { span: lead.min(text.len())..text.len(), text, screen: live.1.clone() };
-        (self.given_to, self.given_live) = (unread.end, Some(live));
+        self.given_to = unread.end;
+        self.given_live = Some(live);
         Some(piece)
     }
 }
 
-/// Reads one piece of the unread output from the spill file. It is short or empty where the file ends.
+/// Reads one piece of the unread output from the spill file. It is short or empty where the file
+/// ends.
 fn read_back(pipeline: &mut FilePipeline, offset: u64) -> Vec<u8> {
     let mut text = vec![0; PIECE_BYTES];
     let len = pipeline.save().map_or(0, |_| pipeline.spill().read_at(offset, &mut text));
@@ -227,15 +235,18 @@ fn search_pieces(
     found: &mpsc::Sender<bool>,
     wanted: &Weak<()>,
 ) {
-    let is_in = |text: &[u8], span: Range<usize>| pattern.is_in(text, span, || wanted.strong_count() == 0);
+    let is_in =
+        |text: &[u8], span: Range<usize>| pattern.is_in(text, span, || wanted.strong_count() == 0);
     for work in pieces {
         match work {
             Work::Piece(Piece { text, span, screen }) => {
-                let is_on_screen = screen.is_some_and(|screen| is_in(screen.as_bytes(), 0..screen.len()));
+                let is_on_screen =
+                    screen.is_some_and(|screen| is_in(screen.as_bytes(), 0..screen.len()));
                 let _ = found.send(is_on_screen || is_in(&text, span));
             }
             Work::Frames(bytes, answer) => {
-                let _ = answer.send(frames::end_of_first(&bytes, |frame| is_in(frame, 0..frame.len())));
+                let _ =
+                    answer.send(frames::end_of_first(&bytes, |frame| is_in(frame, 0..frame.len())));
             }
         }
     }
@@ -245,5 +256,5 @@ fn search_pieces(
 pub fn on_full_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Failure> {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     let done = std::thread::scope(|scope| thread.spawn_scoped(scope, work).ok()?.join().ok());
-    done.ok_or_else(|| Failure::own(NO_THREAD))
+    done.ok_or_else(|| Failure::from(SessionError::NoThread))
 }

@@ -1,7 +1,7 @@
 //! Ending a session's processes after their keeper was killed.
 //!
-//! The daemon adopts them then, but it also adopts what one-shot calls leave running. So it signals only a
-//! descendant that can be shown to be the session's.
+//! The daemon adopts them then, but it also adopts what one-shot calls leave running. So it signals
+//! only a descendant that can be shown to be the session's.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -31,7 +31,9 @@ impl Strays {
 
     /// Ends all that can be found, and returns those that are still alive.
     pub async fn end(mut self) -> Vec<Process> {
-        let (started, mut asked, mut was_empty) = (Instant::now(), HashSet::new(), false);
+        let started = Instant::now();
+        let mut asked = HashSet::new();
+        let mut was_empty = false;
         loop {
             let found = self.find();
             // Look twice, because a walk can miss an orphan at the moment that it is reparented.
@@ -43,8 +45,8 @@ impl Strays {
                 if started.elapsed() > KILL_AFTER {
                     let _ = kill(pid, Signal::SIGKILL);
                 } else if asked.insert(pid) {
-                    let _ =
-                        [Signal::SIGTERM, Signal::SIGHUP, Signal::SIGCONT].map(|signal| kill(pid, signal));
+                    let _ = [Signal::SIGTERM, Signal::SIGHUP, Signal::SIGCONT]
+                        .map(|signal| kill(pid, signal));
                 }
             }
             tokio::time::sleep(tree::RECHECK).await;
@@ -59,7 +61,9 @@ impl Strays {
                 || tree::environment(process.pid)
                     .split(|byte| *byte == 0)
                     .any(|it| it == self.entry.as_bytes());
-            self.known.extend(is_ours.then_some(process.pid));
+            if is_ours {
+                self.known.insert(process.pid);
+            }
             is_ours
         });
         self.known = found.iter().map(|process| process.pid).collect();

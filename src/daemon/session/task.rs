@@ -1,6 +1,6 @@
 //! A session's task: it reads the terminal whether or not anybody listens, and serves calls.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -8,79 +8,38 @@ use nix::sys::signal::Signal;
 use tokio::sync::{broadcast, mpsc};
 use tokio::time::{sleep_until, timeout, timeout_at};
 
+use super::handle::Message;
 use super::log::Log;
-use super::masking::Masking;
 use super::printed::Printed;
-use super::replies::{Hint, Waiter};
-use super::search::FrameFinder;
+use super::secrets::Masking;
+use super::state::{Session, StopReason};
 use super::terminal::{Launch, Terminal, TerminalEvent};
-use super::typing::Typing;
-use super::{Message, Responder};
 use crate::capture::spill_file::SpillFile;
 use crate::capture::{FilePipeline, Pipeline};
+use crate::command::CommandLine;
 use crate::daemon::keeper::Program;
-use crate::daemon::server::Daemon;
+use crate::daemon::shared::Daemon;
 use crate::failure::Failure;
 use crate::options::{Settings, StartRequest};
-use crate::output::mask::Mask;
-use crate::output::{Exit, session_notes};
+use crate::output::Exit;
+use crate::output::notes::SessionNote;
 use crate::protocol::Caller;
 use crate::session::echo::without_echo;
 use crate::session::marks::{Redirected, Segment};
 use crate::session::{Event, Phase, StateMachine};
 use crate::sys::channel::Stop;
-use crate::sys::resource_limits::LimitHits;
 use crate::term::{Newline, QueryFilter, Screen, Size};
 
 /// A viewer may fall this many reads behind before it is repainted instead.
 const VIEWER_BACKLOG: usize = 32;
 
-/// The most output that is held back while waiting for a command to begin. Any more means that a background
-/// job is flooding the terminal.
+/// The most output that is held back while waiting for a command to begin. Any more means that a
+/// background job is flooding the terminal.
 const MAX_ECHO_BYTES: usize = 256 * 1024;
 
 /// Longer than a keeper can take to end its processes, even those that ignore TERM.
 const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 const LAST_REPORT_TIME: Duration = Duration::from_millis(100);
-
-pub(super) struct Session {
-    pub daemon: Arc<Daemon>,
-    pub launch: Launch,
-    pub terminal: Terminal,
-    pub machine: StateMachine,
-    pub pipeline: FilePipeline,
-    pub printed: Printed,
-    pub masking: Masking,
-    pub screen: Screen,
-    /// The size that the agent chose, and the one in force, which may be a viewer's.
-    pub own_size: Size,
-    pub size: Size,
-    pub waiters: Vec<Waiter>,
-    /// One for each waiting call that has a pattern.
-    pub frame_finders: Vec<Weak<Mutex<FrameFinder>>>,
-    pub typing: Option<Typing>,
-    /// The hint that the last reply gave, or `None` if there has been no reply since the command began.
-    pub last_hint: Option<Hint>,
-    /// Notes to add to the next reply that is delivered.
-    pub notes: Vec<String>,
-    pub limit_hits: Option<LimitHits>,
-    /// Which of the shell's own streams did not lead to the terminal at its last prompt.
-    pub redirected: Redirected,
-    /// Whether the session has been stopped, so that only its last replies are left to send.
-    pub is_stopped: bool,
-    /// The output between typing a command and its start: its echo, and perhaps a background job's output.
-    before_begin: Vec<u8>,
-    /// Whether the prompt hook has reported an end that the mark in the prompt will repeat.
-    expects_prompt: bool,
-    viewers: Option<(broadcast::Sender<Bytes>, QueryFilter)>,
-}
-
-/// Why the task ends.
-pub(super) enum StopReason {
-    Stop(Box<Settings>, Responder),
-    Abandoned,
-    DaemonStops,
-}
 
 impl Session {
     pub async fn start(
@@ -95,8 +54,14 @@ impl Session {
             (None, Some(zsh)) => Program::Zsh(zsh.clone()),
             (None, None) => Program::Shell(settings.shell.clone()),
         };
-        let (name, limits) = (start.name.clone(), settings.limits.clone());
-        let launch = Launch { name, program, caller, limits, reads_start_up_files: start.rc };
+        let name = start.name.clone();
+        let launch = Launch {
+            name,
+            program,
+            caller,
+            settings: settings.clone(),
+            reads_start_up_files: start.rc,
+        };
         let mut masking = Masking::default();
         masking.adopt_rules(settings)?;
         let limit_hits = daemon.policy.limit_hits();
@@ -128,7 +93,9 @@ impl Session {
         };
         session.begin_masking();
         match &start.argv {
-            Some(argv) => session.pipeline.set_command(argv, settings.shell.as_path()),
+            Some(argv) => {
+                session.begin_command(CommandLine::of_program(argv, settings.shell.as_path()))
+            }
             None => session.draw_prompt(),
         }
         Ok(session)
@@ -139,7 +106,8 @@ impl Session {
     }
 
     pub async fn run(mut self, mut inbox: mpsc::Receiver<Message>) {
-        let (mut stopping, mut had_event) = (self.daemon.stopping.clone(), false);
+        let mut stopping = self.daemon.stopping.clone();
+        let mut had_event = false;
         let reason = loop {
             let next_look = self.go_on_typing();
             let wake_at = self.answer_waiters().await.into_iter().chain(next_look).min();
@@ -161,10 +129,10 @@ impl Session {
         };
         self.end_processes().await;
         tracing::info!(session = self.launch.name, "stopped");
-        // If the daemon itself is stopping, the name stays on record so that the next daemon can report the
-        // loss.
+        // If the daemon itself is stopping, the name stays on record so that the next daemon can
+        // report the loss.
         if !matches!(reason, StopReason::DaemonStops) {
-            self.daemon.registry.remove(&self.launch.name);
+            self.daemon.registry.remove(&self.launch.name, self.launch.caller.project.as_ref());
             self.daemon.may_be_idle.notify_one();
         }
         drop(inbox);
@@ -175,17 +143,26 @@ impl Session {
         match message {
             Message::Call(call, _) if call.is_abandoned() => {}
             Message::Call(call, responder) => return self.serve_call(*call, responder).await,
-            Message::Summarize(asker, responder) => drop(responder.send(self.summary(&asker.0, &asker.1))),
-            Message::OpenLog(asker, responder) => drop(responder.send(self.open_log(&asker.0, &asker.1))),
+            Message::Summarize(asker, responder) => {
+                drop(responder.send(self.summary(&asker.0, &asker.1)))
+            }
+            Message::OpenLog(asker, responder) => {
+                drop(responder.send(self.open_log(&asker.0, &asker.1)))
+            }
             Message::Watch(responder) => {
                 let new = || (broadcast::Sender::new(VIEWER_BACKLOG), QueryFilter::default());
                 let output = self.viewers.get_or_insert_with(new).0.subscribe();
                 drop(responder.send((self.screen.restore_sequence(), output)));
             }
             // Errors are dropped here, since a viewer can see whether keys and resizes take effect.
-            Message::Type(keys) => drop(self.type_in(vec![Bytes::copy_from_slice(keys.as_bytes())])),
+            Message::Type(keys) => {
+                drop(self.type_in(vec![Bytes::copy_from_slice(keys.as_bytes())]))
+            }
             Message::FitToViewer(None)
-                if self.viewers.as_ref().is_some_and(|(viewers, _)| viewers.receiver_count() > 0) => {}
+                if self
+                    .viewers
+                    .as_ref()
+                    .is_some_and(|(viewers, _)| viewers.receiver_count() > 0) => {}
             Message::FitToViewer(size) => drop(self.resize(size.unwrap_or(self.own_size))),
             Message::Abandon => return Some(StopReason::Abandoned),
         }
@@ -202,7 +179,8 @@ impl Session {
 
     /// Forgets the output so far. What follows spills as `settings` say.
     pub fn restart_pipeline(&mut self, settings: &Settings) {
-        self.pipeline.restart(&with_default_room(settings), SpillFile::of_one_shot(settings.spill.clone()));
+        self.pipeline
+            .restart(&with_default_room(settings), SpillFile::of_one_shot(settings.spill.clone()));
     }
 
     pub fn note_event(&mut self, event: Event) {
@@ -220,14 +198,18 @@ impl Session {
         Ok(())
     }
 
-    /// Whether `keys` enter a line at the prompt of a bash that is too old to mark where that command starts.
+    /// Whether `keys` enter a line at the prompt of a bash that is too old to mark where that
+    /// command starts.
     fn starts_unmarked_command(&self, keys: &[Bytes]) -> bool {
-        if !self.terminal.reports.as_ref().is_some_and(|reports| reports.latest().lacks_typed_mark) {
+        if !self.terminal.reports.as_ref().is_some_and(|reports| reports.latest().lacks_typed_mark)
+        {
             return false;
         }
         let keys = keys.concat();
         let line = memchr::memrchr2(b'\r', b'\n', &keys).map(|end| &keys[..end]);
-        line.is_some_and(|line| self.terminal.has_open_line() || line.iter().any(u8::is_ascii_graphic))
+        line.is_some_and(|line| {
+            self.terminal.has_open_line() || line.iter().any(u8::is_ascii_graphic)
+        })
     }
 
     pub fn resize(&mut self, size: Size) -> Result<(), Failure> {
@@ -242,8 +224,8 @@ impl Session {
         let exit = match event {
             TerminalEvent::Output => {
                 while self.take_output() {
-                    // Reply at the command's end, so that a background job's later output is not counted as
-                    // its own.
+                    // Reply at the command's end, so that a background job's later output is not
+                    // counted as its own.
                     self.answer_waiters().await;
                 }
                 return tokio::task::yield_now().await;
@@ -252,7 +234,7 @@ impl Session {
             TerminalEvent::Ended(exit) => exit,
             TerminalEvent::KeeperExited => {
                 if self.terminal.after_keeper().await {
-                    self.notes.push(session_notes::KEEPER_KILLED.to_owned());
+                    self.notes.push(SessionNote::KeeperKilled.into());
                 }
                 Exit::Signal(Signal::SIGKILL as u8)
             }
@@ -265,8 +247,8 @@ impl Session {
         self.note_event(Event::ProgramEnded(exit));
     }
 
-    /// Processes all that has been printed so far. A terminal buffers less than two reads' worth, so the
-    /// bound on the loop matters only in a flood.
+    /// Processes all that has been printed so far. A terminal buffers less than two reads' worth,
+    /// so the bound on the loop matters only in a flood.
     pub fn catch_up(&mut self) {
         for _ in 0..3 {
             let stop = self.terminal.read_some();
@@ -277,8 +259,8 @@ impl Session {
         }
     }
 
-    /// Processes the output that has been read, up to the end of a command. Returns true if it stopped at
-    /// one.
+    /// Processes the output that has been read, up to the end of a command. Returns true if it
+    /// stopped at one.
     fn take_output(&mut self) -> bool {
         while let Some(piece) = self.terminal.marks.next_segment() {
             let is_repeat = matches!(piece, Segment::Prompt(_)) && self.expects_prompt;
@@ -290,7 +272,9 @@ impl Session {
                 (Segment::Redirected(streams), _) => self.redirected = streams,
                 (Segment::Typed | Segment::End(_), Phase::Starting)
                 | (Segment::Prompt(_), Phase::Starting | Phase::Prompt | Phase::Exited) => {}
-                (Segment::Output(bytes), Phase::Starting) if self.before_begin.len() < MAX_ECHO_BYTES => {
+                (Segment::Output(bytes), Phase::Starting)
+                    if self.before_begin.len() < MAX_ECHO_BYTES =>
+                {
                     self.before_begin.extend_from_slice(&bytes);
                 }
                 (Segment::Output(bytes), _) => {
@@ -320,7 +304,8 @@ impl Session {
     }
 
     fn record_all_but_echo(&mut self) {
-        let Some(shell) = self.launch.program.shell().filter(|_| !self.before_begin.is_empty()) else {
+        let Some(shell) = self.launch.program.shell().filter(|_| !self.before_begin.is_empty())
+        else {
             return;
         };
         let line = shell.line_to_run(&self.terminal.script_path());
@@ -333,12 +318,15 @@ impl Session {
     fn record(&mut self, bytes: &[u8]) {
         self.frame_finders.retain(|finder| finder.strong_count() > 0);
         let finders = self.frame_finders.iter().filter_map(Weak::upgrade);
-        let mut frame_ends = Vec::from_iter(finders.filter_map(|finder| finder.lock().ok()?.find(bytes)));
+        let mut frame_ends =
+            Vec::from_iter(finders.filter_map(|finder| finder.lock().ok()?.find(bytes)));
         frame_ends.sort_unstable();
         let mut fed = 0;
         for end in frame_ends {
             // This makes the frame final, so that the search finds it and the reply shows it.
-            self.pipeline.feed(&bytes[std::mem::replace(&mut fed, end)..end], |text| self.printed.push(text));
+            self.pipeline.feed(&bytes[std::mem::replace(&mut fed, end)..end], |text| {
+                self.printed.push(text)
+            });
             self.pipeline.flush(|text| self.printed.push(text));
         }
         self.pipeline.feed(&bytes[fed..], |text| self.printed.push(text));
@@ -354,8 +342,8 @@ impl Session {
         self.printed.note_drawn(bytes);
         let answers = self.screen.feed(bytes);
         if !answers.is_empty() {
-            // If the program queries the terminal but never reads, the queue fills and the answers are
-            // dropped.
+            // If the program queries the terminal but never reads, the queue fills and the answers
+            // are dropped.
             let _ = self.terminal.type_in(vec![answers.into()]);
         }
         if let Some((viewers, queries)) = &mut self.viewers
@@ -365,8 +353,8 @@ impl Session {
         }
     }
 
-    /// Draws a prompt for viewers. The shell's real prompt is only an invisible mark, so that no prompt text
-    /// gets into a reply.
+    /// Draws a prompt for viewers. The shell's real prompt is only an invisible mark, so that no
+    /// prompt text gets into a reply.
     pub fn draw_prompt(&mut self) {
         if self.screen.is_full_screen() {
             // Leave the alternate screen, which a killed program could not do for itself.
@@ -402,9 +390,11 @@ impl Session {
     }
 }
 
-/// The next call's limits are not known yet, so the pipeline holds at least what the default ones would show.
+/// The next call's limits are not known yet, so the pipeline holds at least what the default ones
+/// would show.
 fn with_default_room(settings: &Settings) -> Settings {
-    let (mut settings, usual) = (settings.clone(), crate::output::Limits::default());
+    let mut settings = settings.clone();
+    let usual = crate::output::Limits::default();
     settings.limits.max_lines = settings.limits.max_lines.max(usual.max_lines);
     settings.limits.max_bytes = settings.limits.max_bytes.max(usual.max_bytes);
     settings
@@ -412,7 +402,5 @@ fn with_default_room(settings: &Settings) -> Settings {
 
 pub(super) fn new_pipeline(settings: &Settings, size: Size) -> FilePipeline {
     let spill = SpillFile::of_one_shot(settings.spill.clone());
-    // The session gives it the secrets. By itself it would take those of the daemon's variables.
-    let settings = Settings { mask: Mask::Off, ..with_default_room(settings) };
-    Pipeline::new(&settings, spill, size, Newline::Translated)
+    Pipeline::new(&with_default_room(settings), None, spill, size, Newline::Translated)
 }

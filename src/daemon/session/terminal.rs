@@ -1,10 +1,12 @@
-//! One shell or program on its terminal, under its keeper: reading, typing, and detecting a wait for input.
+//! One shell or program on its terminal, under its keeper: reading, typing, and detecting a wait
+//! for input.
 
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -20,24 +22,26 @@ use super::keyboard::Keyboard;
 use super::reports::ReportReader;
 use super::script::Script;
 use super::strays::{self, Strays};
+use crate::daemon::SessionError;
 use crate::daemon::keeper::{KeeperReport, KeeperRequest, Program, Remains};
 use crate::daemon::policy::Policy;
 use crate::failure::Failure;
-use crate::output::{Exit, Limits};
+use crate::options::Settings;
+use crate::output::Exit;
 use crate::protocol::wire::{AsyncWire, Wire};
 use crate::protocol::{Caller, MAX_REQUEST_BYTES};
+use crate::run::{self, environment};
 use crate::session::Activity;
 use crate::session::marks::{Marks, Segment};
 use crate::session::shell::{SetUp, Shell};
 use crate::sys::channel::{Stop, read_available};
 use crate::sys::helper::Helper;
 use crate::sys::input_wait::{Wait, wait_of, watchers};
-use crate::sys::pty::{self, Pty};
+use crate::sys::pty::{self, Pty, Window};
 use crate::sys::signals::STOPPING;
 use crate::sys::tree::{self, Process, ProcessState};
-use crate::sys::{self, FileId, process};
+use crate::sys::{self, FileId, process, terminal};
 use crate::term::Size;
-use crate::tools::run::{self, environment};
 
 /// A session reads this much, and then its calls get their turn.
 const TURN_BYTES: usize = 64 * 1024;
@@ -51,7 +55,8 @@ pub struct Launch {
     pub name: String,
     pub program: Program,
     pub caller: Caller,
-    pub limits: Limits,
+    /// Those of the call that started it.
+    pub settings: Settings,
     pub reads_start_up_files: bool,
 }
 
@@ -67,6 +72,8 @@ pub enum TerminalEvent {
 pub struct Terminal {
     master: AsyncFd<File>,
     path: PathBuf,
+    /// The lock only lets the session be borrowed across an `await`.
+    window: Mutex<Window>,
     /// The terminal's modes at the start, which are restored before each command.
     modes: Termios,
     keeper: Pid,
@@ -95,28 +102,35 @@ impl Terminal {
     ) -> Result<Self, Failure> {
         let mut terminal = Self::open(launch, size, policy)?;
         let late =
-            |_| Failure::own(format!("the session did not start within {} seconds", START_TIMEOUT.as_secs()));
+            |_| Failure::from(SessionError::StartTimedOut { seconds: START_TIMEOUT.as_secs() });
         timeout(START_TIMEOUT, terminal.start(launch, restore)).await.map_err(late)??;
         Ok(terminal)
     }
 
     fn open(launch: &Launch, size: Size, policy: &Policy) -> Result<Self, Failure> {
         let pty = Pty::open(size).and_then(|pty| Ok((pty.prepare_for_typing()?, pty)));
-        let (modes, Pty { master, slave, path }) = pty.map_err(Failure::cannot("open a terminal"))?;
+        let (modes, Pty { master, slave, path, window }) =
+            pty.map_err(Failure::cannot("open a terminal"))?;
         let failed = || Failure::cannot::<io::Error>("set up a session");
         let script = Script::new().map_err(failed())?;
         let (ours, theirs) = UnixStream::pair().map_err(failed())?;
         let mut command = policy.helper(Helper::Keeper, launch.caller.env.as_ref())?;
-        environment::for_session(&mut command, &launch.name, &launch.limits);
+        environment::for_session(&mut command, &launch.name, &launch.settings);
         let mark = format!("{:016x}", sys::random());
         command.env(strays::MARK, &mark);
-        command.stdin(OwnedFd::from(theirs)).stdout(script.file.try_clone().map_err(failed())?).stderr(slave);
+        command
+            .stdin(OwnedFd::from(theirs))
+            .stdout(script.file.try_clone().map_err(failed())?)
+            .stderr(slave);
         let keeper = command.spawn().map_err(|error| run::helper_failure(&error))?;
-        let private =
-            launch.program.shell().map(|shell| shell.private_texts(&script.path(process::pid_of(&keeper))));
+        let private = launch
+            .program
+            .shell()
+            .map(|shell| shell.private_texts(&script.path(process::pid_of(&keeper))));
         Ok(Self {
             master: sys::watch_in_runtime(master).map_err(failed())?,
             path,
+            window: window.into(),
             modes,
             keeper: process::pid_of(&keeper),
             keeper_wire: Wire::new(ours, MAX_REQUEST_BYTES).into_async().map_err(failed())?,
@@ -138,19 +152,27 @@ impl Terminal {
             caller: Caller { env: None, ..launch.caller.clone() },
         };
         self.keeper_wire.send(&request).await.map_err(Failure::cannot("start the session"))?;
-        let reports = match self.keeper_wire.receive().await.map_err(Failure::cannot("start the session"))? {
-            KeeperReport::Started(pid, reports) => {
-                self.leader = Some(Pid::from_raw(pid));
-                reports
-            }
-            KeeperReport::Failed(failure) => return Err(failure),
-            KeeperReport::Ended(_) | KeeperReport::Finished(_) => None,
-        };
+        let reports =
+            match self.keeper_wire.receive().await.map_err(Failure::cannot("start the session"))? {
+                KeeperReport::Started(pid, reports) => {
+                    self.leader = Some(Pid::from_raw(pid));
+                    reports
+                }
+                KeeperReport::Failed(failure) => return Err(failure),
+                KeeperReport::Ended(_) | KeeperReport::Finished(_) => None,
+            };
         let Some((shell, reports)) = launch.program.shell().zip(reports) else { return Ok(()) };
-        self.reports = Some(ReportReader::open(&reports).map_err(Failure::cannot("open the shell's pipe"))?);
-        let (script, reads_start_up_files) = (&self.script_path(), launch.reads_start_up_files);
-        let set_up =
-            SetUp { mark: self.marks.start(), script, reports: &reports, reads_start_up_files, restore };
+        self.reports =
+            Some(ReportReader::open(&reports).map_err(Failure::cannot("open the shell's pipe"))?);
+        let script = &self.script_path();
+        let reads_start_up_files = launch.reads_start_up_files;
+        let set_up = SetUp {
+            mark: self.marks.start(),
+            script,
+            reports: &reports,
+            reads_start_up_files,
+            restore,
+        };
         self.run_script(shell.set_up(&set_up).as_bytes(), Shell::line_to_set_up)?;
         let mut printed = Vec::new();
         loop {
@@ -158,7 +180,9 @@ impl Terminal {
             while let Some(piece) = self.marks.next_segment() {
                 match piece {
                     Segment::End(_) => return Ok(()),
-                    Segment::Output(bytes) if printed.len() < TURN_BYTES => printed.extend_from_slice(&bytes),
+                    Segment::Output(bytes) if printed.len() < TURN_BYTES => {
+                        printed.extend_from_slice(&bytes)
+                    }
                     Segment::Output(_)
                     | Segment::Redirected(_)
                     | Segment::Begin
@@ -172,21 +196,26 @@ impl Terminal {
                 } else {
                     ""
                 };
-                return Err(Failure::own(format!(
-                    "the shell ended at once{cause}: {}",
-                    String::from_utf8_lossy(&printed)
-                )));
+                return Err(SessionError::EndedAtOnce {
+                    cause: cause.to_string(),
+                    output: String::from_utf8_lossy(&printed).to_string(),
+                }
+                .into());
             }
         }
     }
 
     /// Makes the shell, which must be at its prompt, run `script`. A half-typed line is discarded.
-    pub fn run_script(&mut self, script: &[u8], line: impl FnOnce(&str) -> String) -> Result<(), Failure> {
+    pub fn run_script(
+        &mut self,
+        script: &[u8],
+        line: impl FnOnce(&str) -> String,
+    ) -> Result<(), Failure> {
         // A program that crashed may have left the terminal raw, or without its echo.
         let ready = self
             .script
             .store(script)
-            .and_then(|()| pty::set_modes(&self.master, &self.modes))
+            .and_then(|()| terminal::set_modes(pty::open_slave(&self.path)?, &self.modes))
             .and_then(|()| self.discard_input());
         ready.map_err(Failure::cannot("pass the command to the shell"))?;
         self.type_in(vec![line(&self.script_path()).into()])
@@ -203,9 +232,9 @@ impl Terminal {
     }
 
     pub fn type_in(&mut self, keys: Vec<Bytes>) -> Result<(), Failure> {
-        let typing = pty::input_modes(&self.master);
-        // Ctrl-C makes the terminal discard unread input, but the key could be stuck behind that very input.
-        // So it is discarded here first.
+        let typing = terminal::input_modes(&self.master);
+        // Ctrl-C makes the terminal discard unread input, but the key could be stuck behind that
+        // very input. So it is discarded here first.
         if typing.has_signal_keys && keys.first().is_some_and(|key| key == CTRL_C) {
             let _ = self.discard_input();
         }
@@ -273,9 +302,10 @@ impl Terminal {
         self.keyboard.has_open_line()
     }
 
-    /// Whether the terminal collects whole lines, which it does unless the program has a line editor.
+    /// Whether the terminal collects whole lines, which it does unless the program has a line
+    /// editor.
     pub fn reads_by_line(&self) -> bool {
-        pty::input_modes(&self.master).by_line
+        terminal::input_modes(&self.master).by_line
     }
 
     pub fn is_leader(&self, pid: Pid) -> bool {
@@ -312,18 +342,24 @@ impl Terminal {
         }
     }
 
-    /// Ends the processes in the keeper's place, if it was killed or is stuck. Returns whether that was needed.
+    /// Ends the processes in the keeper's place, if it was killed or is stuck. Returns whether that
+    /// was needed.
     pub async fn after_keeper(&mut self) -> bool {
         let is_needed = self.remains.is_none();
         if is_needed {
             self.has_keeper = false;
-            self.remains = Some(Remains::new(&Strays::of(self.leader, &self.mark).end().await, false));
+            self.remains =
+                Some(Remains::new(&Strays::of(self.leader, &self.mark).end().await, false));
         }
         is_needed
     }
 
     pub fn resize(&self, size: Size) -> Result<(), Failure> {
-        pty::resize(&self.master, size).map_err(Failure::cannot("resize the terminal"))
+        self.window
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .resize(size)
+            .map_err(Failure::cannot("resize the terminal"))
     }
 
     fn foreground(&self) -> Option<Pid> {
@@ -331,18 +367,17 @@ impl Terminal {
     }
 
     pub fn signal_foreground(&mut self, signal: Signal) -> Result<(), Failure> {
-        // Discard what was typed for the program, or the shell would run it as commands once the program
-        // ends.
+        // Discard what was typed for the program, or the shell would run it as commands once the
+        // program ends.
         if signal == Signal::SIGKILL || STOPPING.contains(&signal) {
             let _ = self.discard_input();
         }
-        let group =
-            self.foreground().ok_or_else(|| Failure::own("nothing is in the terminal's foreground"))?;
+        let group = self.foreground().ok_or(SessionError::NoForeground)?;
         killpg(group, signal).map_err(Failure::cannot(format_args!("send {signal}")))
     }
 
-    /// Returns what the foreground processes are doing. This is judged from the state of the processes and
-    /// the terminal, never from the text printed.
+    /// Returns what the foreground processes are doing. This is judged from the state of the
+    /// processes and the terminal, never from the text printed.
     pub fn poll(&self, is_full_screen: bool) -> Activity {
         let Ok(slave) = pty::open_slave(&self.path) else { return Activity::Busy };
         // Polling also makes the kernel deliver keys that are still in transit to the slave.
@@ -351,18 +386,22 @@ impl Terminal {
         if !self.keyboard.is_idle() || sys::is_ready(&fds[0]) {
             return Activity::Busy;
         }
-        let (ours, group) = (slave.metadata().ok().map(|metadata| FileId::of(&metadata)), self.foreground());
+        let ours = slave.metadata().ok().map(|metadata| FileId::of(&metadata));
+        let group = self.foreground();
         let mut foreground = tree::descendants(self.keeper, &[]);
-        foreground.retain(|process| Some(process.group) == group && process.state != ProcessState::Stopped);
+        foreground.retain(|process| {
+            Some(process.group) == group && process.state != ProcessState::Stopped
+        });
         let asleep = foreground.iter().filter(|process| process.state == ProcessState::Sleeping);
-        let wait =
-            asleep.map(|process| wait_of(process.pid, |file| file.is_dev_tty || Some(file) == ours)).max();
+        let wait = asleep
+            .map(|process| wait_of(process.pid, |file| file.is_dev_tty || Some(file) == ours))
+            .max();
         let wait = wait.max(watchers(&slave, &foreground).first().map(|_| Wait::AmongOthers));
         let is_working = foreground.iter().any(|process| process.state == ProcessState::Running);
-        // sudo reads keys the whole time, to relay them to a command that we cannot inspect. So its reading
-        // does not show that input is wanted.
+        // sudo reads keys the whole time, to relay them to a command that we cannot inspect. So its
+        // reading does not show that input is wanted.
         let is_relayed = foreground.iter().any(|process| process.name == "sudo");
-        let typing = pty::input_modes(&slave);
+        let typing = terminal::input_modes(&slave);
         match wait.unwrap_or(Wait::No) {
             Wait::No => Activity::Busy,
             _ if typing.by_line && !typing.echoed => Activity::Password,

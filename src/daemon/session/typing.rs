@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use tokio::time::timeout;
 
-use super::task::Session;
+use super::state::{Session, Typing};
+use crate::command::CommandLine;
 use crate::failure::Failure;
-use crate::output::session_notes;
+use crate::output::notes::SessionNote;
 use crate::session::repl::{Editor, Prompt, Typist};
 use crate::session::{Activity, Phase};
 
@@ -17,32 +18,29 @@ const LATEST_LOOK: Duration = Duration::from_millis(100);
 /// How long `exec` waits for the first prompt of a program that has just been started.
 const START_TIME: Duration = Duration::from_secs(10);
 
-/// An `exec` whose text is being typed, or has been typed and not yet answered.
-pub struct Typing {
-    typist: Typist,
-    typed_at: Instant,
-    next_look: Instant,
-    /// Until the program has taken the last line, the prompt on the screen is the old one.
-    pub has_new_line: bool,
-}
-
 impl Session {
-    /// The prompt at which a program other than the session's shell is waiting, given what a poll has found.
+    /// The prompt at which a program other than the session's shell is waiting, given what a poll
+    /// has found.
     pub(super) fn prompt(&self, activity: Activity) -> Option<Prompt> {
         let is_waiting = match activity {
             Activity::Reading | Activity::TakingKeys => true,
             Activity::Listening => !self.terminal.reads_by_line(),
             Activity::Busy | Activity::FullScreen | Activity::Password => false,
         };
-        let is_own_read =
-            self.is_shell() && self.terminal.is_leader_in_foreground() && self.terminal.reads_by_line();
+        let is_own_read = self.is_shell()
+            && self.terminal.is_leader_in_foreground()
+            && self.terminal.reads_by_line();
         let is_old = self.typing.as_ref().is_some_and(|typing| !typing.has_new_line);
         let is_possible = self.machine.phase() == Phase::Running && !self.screen.is_full_screen();
-        (is_waiting && is_possible && !is_own_read && !is_old)
-            .then(|| Prompt::at_end_of(&self.screen.before_cursor()))?
+        if is_waiting && is_possible && !is_own_read && !is_old {
+            Prompt::at_end_of(&self.screen.before_cursor())
+        } else {
+            None
+        }
     }
 
-    /// Polls first and reads afterwards, so that all that the program printed before it began to wait is known.
+    /// Polls first and reads afterwards, so that all that the program printed before it began to
+    /// wait is known.
     pub(super) fn look(&mut self) -> Activity {
         let activity = self.terminal.poll(self.screen.is_full_screen());
         self.catch_up();
@@ -51,7 +49,8 @@ impl Session {
 
     /// Starts to type `text` if a program is at its prompt, and returns whether one is.
     pub(super) async fn type_at_prompt(&mut self, text: &[u8]) -> Result<bool, Failure> {
-        let (began, mut questions) = (Instant::now(), 0);
+        let began = Instant::now();
+        let mut questions = 0;
         let prompt = loop {
             let activity = self.look();
             if let Some(prompt) = self.prompt(activity).filter(|_| !self.has_lines_to_type()) {
@@ -60,31 +59,46 @@ impl Session {
             // A program at its prompt may wake for a moment, and one that is starting has none yet.
             let shows_prompt = Prompt::at_end_of(&self.screen.before_cursor()).is_some();
             let is_starting = !self.is_shell() && self.last_hint.is_none();
-            let patience = if is_starting { START_TIME } else { u32::from(shows_prompt) * 5 * LATEST_LOOK };
-            let is_asking = matches!(activity, Activity::Reading | Activity::Password | Activity::FullScreen);
+            let patience =
+                if is_starting { START_TIME } else { u32::from(shows_prompt) * 5 * LATEST_LOOK };
+            let is_asking =
+                matches!(activity, Activity::Reading | Activity::Password | Activity::FullScreen);
             questions = if is_asking { questions + 1 } else { 0 };
-            if self.machine.phase() != Phase::Running || questions > 2 || began.elapsed() >= patience {
+            if self.machine.phase() != Phase::Running
+                || questions > 2
+                || began.elapsed() >= patience
+            {
                 return Ok(false);
             }
             if let Ok(event) = timeout(LATEST_LOOK / 4, self.terminal.next()).await {
                 self.handle_event(event).await;
             }
         };
-        self.pipeline.set_command(std::iter::empty::<&str>(), "".as_ref());
+        self.pipeline.set_command(CommandLine::default());
         let now = Instant::now();
-        let typing =
-            Typing { typist: Typist::new(text, prompt), typed_at: now, next_look: now, has_new_line: false };
+        let typing = Typing {
+            typist: Typist::new(text, prompt),
+            typed_at: now,
+            next_look: now,
+            has_new_line: false,
+        };
         self.type_line(typing, prompt).map(|()| true)
     }
 
     fn type_line(&mut self, mut typing: Typing, prompt: Prompt) -> Result<(), Failure> {
-        let editor =
-            Editor { is_absent: self.terminal.reads_by_line(), takes_pastes: self.screen.takes_pastes() };
+        let editor = Editor {
+            is_absent: self.terminal.reads_by_line(),
+            takes_pastes: self.screen.takes_pastes(),
+        };
         self.typing = None;
         self.type_in(vec![typing.typist.next_keys(prompt, editor).into()])?;
         let now = Instant::now();
-        self.typing =
-            Some(Typing { typed_at: now, next_look: now + SOONEST_LOOK, has_new_line: false, ..typing });
+        self.typing = Some(Typing {
+            typed_at: now,
+            next_look: now + SOONEST_LOOK,
+            has_new_line: false,
+            ..typing
+        });
         Ok(())
     }
 
@@ -94,7 +108,8 @@ impl Session {
 
     /// Types the next line if the program is ready for it. Returns when to look again.
     pub(super) fn go_on_typing(&mut self) -> Option<Instant> {
-        let (now, is_over) = (Instant::now(), !self.has_lines_to_type() && self.waiters.is_empty());
+        let now = Instant::now();
+        let is_over = !self.has_lines_to_type() && self.waiters.is_empty();
         // The last line may have started something that runs for days.
         self.typing.take_if(|typing| is_over && now - typing.typed_at > START_TIME);
         let typing = self.typing.as_mut()?;
@@ -102,25 +117,31 @@ impl Session {
             typing.next_look = now + ((now - typing.typed_at) / 4).clamp(SOONEST_LOOK, LATEST_LOOK);
             let activity = self.look();
             if let Some(prompt) = self.prompt(activity)
-                && let Some(typing) = self.typing.take().filter(|typing| typing.typist.has_more(prompt))
+                && let Some(typing) =
+                    self.typing.take().filter(|typing| typing.typist.has_more(prompt))
             {
                 let left = typing.typist.lines_left();
                 if let Err(failure) = self.type_line(typing, prompt) {
-                    self.notes.push(format!("{} The reason: {failure}.", session_notes::not_typed(left)));
+                    self.notes.push(
+                        SessionNote::NotTyped { lines: left, reason: Some(failure.message) }.into(),
+                    );
                 }
             }
         }
         self.typing.as_ref().map(|typing| typing.next_look)
     }
 
-    /// Gives up the lines that are left, because the program has ended, asks a question, or gets other input.
+    /// Gives up the lines that are left, because the program has ended, asks a question, or gets
+    /// other input.
     pub(super) fn stop_typing(&mut self) {
         let left = self.typing.take().map_or(0, |typing| typing.typist.lines_left());
-        self.notes.extend((left > 0).then(|| session_notes::not_typed(left)));
+        if left > 0 {
+            self.notes.push(SessionNote::NotTyped { lines: left, reason: None }.into());
+        }
     }
 
-    /// Corrects what a poll has found by what the screen shows. `ends_at_prompt` is true for a call that waits for
-    /// nothing but the next prompt.
+    /// Corrects what a poll has found by what the screen shows. `ends_at_prompt` is true for a call
+    /// that waits for nothing but the next prompt.
     pub(super) fn judge_for_prompt(&self, activity: Activity, ends_at_prompt: bool) -> Activity {
         match (self.prompt(activity), &self.typing) {
             (Some(prompt), Some(typing)) if typing.typist.has_more(prompt) => Activity::Busy,

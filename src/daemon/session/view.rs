@@ -1,34 +1,41 @@
-//! What `session screen` and `session list` show of a session. The screen itself is never masked, because a
-//! person who attaches sees it.
+//! What `session screen` and `session list` show of a session. The screen itself is never masked,
+//! because a person who attaches sees it.
 
 use serde_json::json;
 
-use super::Summary;
-use super::masking::reply_to_masked;
-use super::task::Session;
+use super::state::Session;
+use super::summary::Summary;
+use crate::capture::FilePipeline;
 use crate::daemon::keeper::Program;
+use crate::mask::{self, Tally};
 use crate::options::Settings;
-use crate::output::mask::{self, Tally};
-use crate::output::{Context, State, quote, session_notes, shorten};
+use crate::output::notes::SessionNote;
+use crate::output::{Context, State};
 use crate::protocol::{Caller, Sent};
 use crate::session::{Activity, Phase};
+use crate::text::{quote, shorten};
 
 impl Session {
     pub(super) fn show_screen(&mut self, settings: &Settings) -> Sent {
         self.catch_up();
         self.mask_variables_of_processes();
         let mut tally = Tally::default();
-        let (rows, (row, column)) = (self.masked_rows(&mut tally), self.screen.cursor());
+        let rows = self.masked_rows(&mut tally);
+        let (row, column) = self.screen.cursor();
         let used = rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
         let text: String = rows[..used].iter().map(|row| format!("{row}\n")).collect();
         let context =
-            Context { notes: vec![session_notes::screen(self.size, (row, column))], ..Context::default() };
+            Context::with_notes([SessionNote::Screen { size: self.size.to_string(), row, column }]);
         let details = json!({
             "size": self.size.to_string(),
             "cursor": { "row": row, "column": column },
             "full_screen": self.screen.is_full_screen(),
         });
-        Sent { details: Some(details), ..Ok(reply_to_masked(&text, &tally, settings, context)).into() }
+        Sent {
+            details: Some(details),
+            ..Ok(FilePipeline::reply_to_text(&text, settings, Context { masked: tally, ..context }))
+                .into()
+        }
     }
 
     /// A line that wraps is masked whole, and then laid out again on the rows that it had.
@@ -42,10 +49,12 @@ impl Session {
         for (rows, masked) in lines.iter().zip(masked.split('\n')) {
             let mut rest = masked;
             for (index, row) in rows.iter().enumerate() {
-                let cut = rest.char_indices().nth(row.chars().count()).filter(|_| index + 1 < rows.len());
+                let cut =
+                    rest.char_indices().nth(row.chars().count()).filter(|_| index + 1 < rows.len());
                 let cut = cut.map_or(rest.len(), |(at, _)| at);
                 // A marker stays in one piece, so that it is still recognised as one.
-                let marker = mask::markers(rest.as_bytes()).find(|it| it.start < cut && cut < it.end);
+                let marker =
+                    mask::markers(rest.as_bytes()).find(|it| it.start < cut && cut < it.end);
                 let (row, later) = rest.split_at(marker.map_or(cut, |marker| marker.end));
                 shown.push(row.trim_end_matches(' ').to_owned());
                 rest = later;
@@ -54,7 +63,8 @@ impl Session {
         shown
     }
 
-    /// `settings` and `caller` are those of the `list` call. They do not change what the session masks.
+    /// `settings` and `caller` are those of the `list` call. They do not change what the session
+    /// masks.
     pub(super) fn summary(&mut self, settings: &Settings, caller: &Caller) -> Summary {
         let state = match self.machine.phase() {
             Phase::Prompt => "idle",
@@ -62,9 +72,10 @@ impl Session {
             Phase::Starting => State::Running.name(),
             Phase::Running => match self.terminal.poll(self.screen.is_full_screen()) {
                 Activity::Busy | Activity::Listening => State::Running.name(),
-                Activity::TakingKeys | Activity::FullScreen | Activity::Reading | Activity::Password => {
-                    State::WaitingForInput.name()
-                }
+                Activity::TakingKeys
+                | Activity::FullScreen
+                | Activity::Reading
+                | Activity::Password => State::WaitingForInput.name(),
             },
         };
         let mut masked = Tally::default();
@@ -78,7 +89,11 @@ impl Session {
                 for caller in [&self.launch.caller, caller] {
                     masking.learn_from(caller);
                 }
-                shorten(&masking.mask(&argv.iter().map(quote).collect::<Vec<_>>().join(" "), &mut masked), 80)
+                shorten(
+                    &masking
+                        .mask(&argv.iter().map(quote).collect::<Vec<_>>().join(" "), &mut masked),
+                    80,
+                )
             }
         };
         let is_over = matches!(self.machine.phase(), Phase::Prompt | Phase::Exited);
@@ -90,6 +105,7 @@ impl Session {
             program,
             unread_bytes: self.pipeline.totals().1,
             masked,
+            ..Summary::default()
         }
     }
 }

@@ -1,8 +1,7 @@
-//! Lines of JSON-RPC on standard input and output. rmcp's own transport drops a line that it cannot parse,
-//! and the client would then wait for ever.
+//! Lines of JSON-RPC on standard input and output. rmcp's own transport drops a line that it cannot
+//! parse, and the client would then wait for ever.
 
 mod line;
-mod outline;
 
 use std::io;
 use std::time::Duration;
@@ -44,10 +43,12 @@ struct Outbox {
 /// Starts a task that reads standard input and one that writes standard output.
 pub fn open() -> (Transport, Streams) {
     let (input, output) = rmcp::transport::io::stdio_pipes();
-    let ((messages, incoming), (lines, outgoing)) = (mpsc::channel(1), mpsc::unbounded_channel());
-    let (outbox, (is_reading, reading)) =
-        (Outbox { lines, unsent: watch::Sender::new(0) }, watch::channel(()));
-    let (unsent, errors) = (outbox.unsent.subscribe(), outbox.clone());
+    let (messages, incoming) = mpsc::channel(1);
+    let (lines, outgoing) = mpsc::unbounded_channel();
+    let outbox = Outbox { lines, unsent: watch::Sender::new(0) };
+    let (is_reading, reading) = watch::channel(());
+    let unsent = outbox.unsent.subscribe();
+    let errors = outbox.clone();
     tokio::spawn(write_lines(output, outgoing, outbox.unsent.clone()));
     tokio::spawn(async move {
         read_lines(input, messages, errors).await;
@@ -132,10 +133,11 @@ async fn read_lines(
     }
 }
 
-/// Reads to the end of a line, and says whether the input ends there. A line that is too long is refused
-/// before its end, which may never come.
+/// Reads to the end of a line, and says whether the input ends there. A line that is too long is
+/// refused before its end, which may never come.
 async fn read_line(input: &mut BufReader<impl AsyncRead + Unpin>, outbox: &Outbox) -> (Line, bool) {
-    let (mut line, mut refuse_by) = (Line::default(), None);
+    let mut line = Line::default();
+    let mut refuse_by = None;
     loop {
         if line.is_refusal_owed() {
             let deadline = *refuse_by.get_or_insert_with(|| Instant::now() + WAIT_FOR_ID);

@@ -1,4 +1,5 @@
-//! Whether a process is blocked waiting for input on a given file, from what the kernel shows of it.
+//! Whether a process is blocked waiting for input on a given file, from what the kernel shows of
+//! it.
 
 use std::fs::{self, File};
 use std::os::fd::AsFd;
@@ -8,8 +9,8 @@ use nix::unistd::Pid;
 
 use super::processes::numbered_entries;
 use crate::sys::FileId;
-pub use crate::sys::Wait;
-use crate::sys::tree::Process;
+pub use crate::sys::posix::Wait;
+use crate::sys::process_info::Process;
 
 /// Only this many of a wait's descriptors are checked. A process that waits on more is a server.
 const MOST_DESCRIPTORS: usize = 256;
@@ -36,10 +37,13 @@ pub fn file_of_descriptor(pid: Pid, fd: i32) -> Option<FileId> {
 
 /// Our own open file, in the form that [`file_of_descriptor`] gives.
 pub fn own_file(file: impl AsFd) -> Option<FileId> {
-    nix::sys::stat::fstat(file).ok().map(|found| FileId::new(found.st_dev, found.st_ino, found.st_rdev))
+    nix::sys::stat::fstat(file)
+        .ok()
+        .map(|found| FileId::new(found.st_dev, found.st_ino, found.st_rdev))
 }
 
-/// The processes that wait for `terminal` although [`wait_of`] cannot see it. There is no need to look for any.
+/// The processes that wait for `terminal` although [`wait_of`] cannot see it. There is no need to
+/// look for any.
 pub fn watchers(_terminal: impl AsFd, _processes: &[Process]) -> Vec<Pid> {
     Vec::new()
 }
@@ -81,7 +85,9 @@ fn awaited(pid: Pid, call: &str) -> Option<(Vec<i32>, bool)> {
         older::POLL => Some((polled(pid, first, second)?, third as i32 >= 0)),
         libc::SYS_ppoll => Some((polled(pid, first, second)?, third != 0)),
         older::SELECT | libc::SYS_pselect6 => Some((selected(pid, second, first)?, fifth != 0)),
-        older::EPOLL_WAIT | libc::SYS_epoll_pwait => Some((watched(pid, first)?, fourth as i32 >= 0)),
+        older::EPOLL_WAIT | libc::SYS_epoll_pwait => {
+            Some((watched(pid, first)?, fourth as i32 >= 0))
+        }
         libc::SYS_epoll_pwait2 => Some((watched(pid, first)?, fourth != 0)),
         _ => None,
     }
@@ -94,9 +100,11 @@ fn memory(pid: Pid, address: u64, len: usize) -> Option<Vec<u8>> {
 }
 
 fn polled(pid: Pid, address: u64, count: u64) -> Option<Vec<i32>> {
-    let entries = memory(pid, address, (count as usize).min(MOST_DESCRIPTORS) * size_of::<libc::pollfd>())?;
+    let entries =
+        memory(pid, address, (count as usize).min(MOST_DESCRIPTORS) * size_of::<libc::pollfd>())?;
     let for_reading = entries.as_chunks().0.iter().filter_map(|&[a, b, c, d, low, high, _, _]| {
-        (i16::from_ne_bytes([low, high]) & libc::POLLIN != 0).then_some(i32::from_ne_bytes([a, b, c, d]))
+        (i16::from_ne_bytes([low, high]) & libc::POLLIN != 0)
+            .then_some(i32::from_ne_bytes([a, b, c, d]))
     });
     Some(for_reading.filter(|fd| *fd >= 0).collect())
 }
@@ -112,7 +120,8 @@ fn watched(pid: Pid, epoll: u64) -> Option<Vec<i32>> {
     let info = fs::read_to_string(format!("/proc/{pid}/fdinfo/{}", epoll as i32)).ok()?;
     let for_reading = info.lines().filter_map(|line| {
         let mut words = line.strip_prefix("tfd:")?.split_ascii_whitespace();
-        let (fd, events) = (words.next()?.parse().ok()?, u32::from_str_radix(words.nth(1)?, 16).ok()?);
+        let fd = words.next()?.parse().ok()?;
+        let events = u32::from_str_radix(words.nth(1)?, 16).ok()?;
         (events & libc::EPOLLIN as u32 != 0).then_some(fd)
     });
     Some(for_reading.take(MOST_DESCRIPTORS).collect())

@@ -24,7 +24,7 @@ use nix::sys::socket::{AddressFamily, SockFlag, SockType, getsockopt, socket, so
 use nix::unistd::{Pid, geteuid};
 
 #[cfg(not(portable))]
-pub(super) use super::poll;
+pub(super) use super::posix::poll;
 
 /// Whether this is the portable back end, whose weaker guarantees are no fault of the machine.
 pub const IS_PORTABLE: bool = false;
@@ -46,13 +46,15 @@ pub const LONGEST_TYPED_LINE: usize = 4095;
 /// Why a PTY could not be opened, and what to do about it. `None` if the error says so by itself.
 pub fn pty_problem(error: Errno) -> Option<&'static str> {
     let is_missing = matches!(error, Errno::ENOENT | Errno::ENODEV | Errno::ENXIO);
-    let none_left = "every PTY that the system allows is in use; end a session or another terminal program";
+    let none_left =
+        "every PTY that the system allows is in use; end a session or another terminal program";
     let missing = "this system has no PTYs; see that /dev/pts is mounted";
     (error == Errno::ENOSPC).then_some(none_left).or(is_missing.then_some(missing))
 }
 
 /// What to tell a user whose processes cannot be listed or followed.
-pub const PROCESS_LIST_ADVICE: &str = "See that /proc is mounted for this pid namespace. A sandbox such as gVisor may lack some of this anyway.";
+pub const PROCESS_LIST_ADVICE: &str = "See that /proc is mounted for this pid namespace. A sandbox \
+    such as gVisor may lack some of this anyway.";
 
 /// The device number of `/dev/tty`.
 pub const DEV_TTY: u64 = libc::makedev(5, 0);
@@ -67,22 +69,26 @@ pub fn started_path() -> Option<&'static Path> {
     // SAFETY: the entry is either 0 or a string that ends in NUL and lasts as long as the process.
     let path = unsafe {
         let address = libc::getauxval(libc::AT_EXECFN) as *const libc::c_char;
-        (!address.is_null()).then(|| CStr::from_ptr(address))?
+        if address.is_null() {
+            return None;
+        }
+        CStr::from_ptr(address)
     };
     // Such a path means something else to every process.
     let is_private = |path: &&Path| path.starts_with("/proc") || path.starts_with("/dev/fd");
     Some(Path::new(OsStr::from_bytes(path.to_bytes()))).filter(|path| !is_private(path))
 }
 
-/// A process that was started through [`running_executable`] is listed as `exe` until it calls this.
+/// A process that was started through [`running_executable`] is listed as `exe` until it calls
+/// this.
 pub fn set_process_name(name: &CStr) {
     let _ = nix::sys::prctl::set_name(name);
 }
 
-/// A path by which another process of the same user can open one of `pid`'s descriptors, with an offset of its
-/// own. `None` where the pid would lead nowhere, or to a stranger's file.
+/// A path by which another process of the same user can open one of `pid`'s descriptors, with an
+/// offset of its own. `None` where the pid would lead nowhere, or to a stranger's file.
 pub fn descriptor_path(pid: Pid, fd: i32) -> Option<String> {
-    processes::can_list_processes().then(|| format!("/proc/{pid}/fd/{fd}"))
+    if processes::can_list_processes() { Some(format!("/proc/{pid}/fd/{fd}")) } else { None }
 }
 
 /// What `XDG_RUNTIME_DIR` holds in this user's login sessions. The directory may not exist.
@@ -112,7 +118,8 @@ pub fn unconnected_socket() -> io::Result<UnixStream> {
     Ok(socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?.into())
 }
 
-/// Whether the terminal raised a signal, as it does for Ctrl-C, as opposed to a process calling `kill`.
+/// Whether the terminal raised a signal, as it does for Ctrl-C, as opposed to a process calling
+/// `kill`.
 pub fn is_sent_by_terminal(signal: &libc::siginfo_t) -> bool {
     signal.si_code == libc::SI_KERNEL
 }
@@ -122,7 +129,8 @@ pub fn peer_user(socket: &impl AsFd) -> io::Result<u32> {
     Ok(getsockopt(socket, sockopt::PeerCredentials)?.uid())
 }
 
-/// Whether `user` stands for a user who has no id in our user namespace. All of those show as `nobody`.
+/// Whether `user` stands for a user who has no id in our user namespace. All of those show as
+/// `nobody`.
 pub fn is_unmapped_user(user: u32) -> bool {
     fs::read_to_string("/proc/self/uid_map").is_ok_and(|map| is_unmapped(user, &map))
 }

@@ -1,14 +1,13 @@
 //! Settings of this process and of its children that only Linux has, or has in this form.
 
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
 
-/// Makes this process a subreaper: orphaned descendants become its children, so `setsid` cannot hide them.
-/// Returns false if the kernel or a system call filter refuses.
+/// Makes this process a subreaper: orphaned descendants become its children, so `setsid` cannot
+/// hide them. Returns false if the kernel or a system call filter refuses.
 pub fn adopt_orphans() -> bool {
     prctl::set_child_subreaper(true).is_ok()
 }
@@ -38,8 +37,8 @@ pub fn close_inherited_descriptors() {
     }
 }
 
-/// Reads the umask from /proc. The system call can read it only by changing it, which would affect other
-/// threads.
+/// Reads the umask from /proc. The system call can read it only by changing it, which would affect
+/// other threads.
 pub fn current_umask() -> Option<u32> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
@@ -55,29 +54,32 @@ pub fn prefer_for_oom_kill(command: &mut Command) {
         Ok(())
     };
     // SAFETY: the closure makes three system calls and neither allocates nor locks.
-    unsafe { command.pre_exec(raise_score) };
+    unsafe { crate::sys::spawn::before_exec(command, raise_score) };
 }
 
-/// Makes all threads allocate from one heap. glibc otherwise reserves 64MB of addresses for each of several
-/// threads, which soon uses up a `ulimit -v`.
+/// Makes all threads allocate from one heap. glibc otherwise reserves 64MB of addresses for each of
+/// several threads, which soon uses up a `ulimit -v`.
 pub fn share_one_heap() {
     #[cfg(target_env = "gnu")]
     // SAFETY: this only sets a number in the allocator.
     let _ = unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
 }
 
-/// Makes the allocator map each large block by itself, so that it grows in place and is given back when freed.
-/// Once one has been freed, glibc otherwise puts the next ones on its heap, where a large reply leaves holes.
+/// Makes the allocator map each large block by itself, so that it grows in place and is given back
+/// when freed. Once one has been freed, glibc otherwise puts the next ones on its heap, where a
+/// large reply leaves holes.
 pub fn map_large_blocks() {
     #[cfg(target_env = "gnu")]
-    for (parameter, bytes) in [(libc::M_MMAP_THRESHOLD, 1 << 20), (libc::M_TRIM_THRESHOLD, 2 << 20)] {
+    for (parameter, bytes) in [(libc::M_MMAP_THRESHOLD, 1 << 20), (libc::M_TRIM_THRESHOLD, 2 << 20)]
+    {
         // SAFETY: this only sets a number in the allocator.
         let _ = unsafe { libc::mallopt(parameter, bytes) };
     }
 }
 
-/// Restricts user lookups to `/etc/passwd`. Any other source is a shared library, and loading one crashes a
-/// statically linked program. This is needed because libraries look the user up when `HOME` is not set.
+/// Restricts user lookups to `/etc/passwd`. Any other source is a shared library, and loading one
+/// crashes a statically linked program. This is needed because libraries look the user up when
+/// `HOME` is not set.
 pub fn use_local_accounts_only() {
     #[cfg(target_env = "gnu")]
     {

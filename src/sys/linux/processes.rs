@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use nix::unistd::Pid;
 
-use crate::sys::tree::{Process, ProcessState};
+use crate::sys::process_info::{Process, ProcessState};
 
 /// Finds the children of processes, for one walk through a tree.
 pub struct ProcessTable {
@@ -36,8 +36,8 @@ impl ProcessTable {
     }
 }
 
-/// Whether `/proc` lists the processes that we can signal. It may be missing, or be that of another pid
-/// namespace, where the same numbers name other processes.
+/// Whether `/proc` lists the processes that we can signal. It may be missing, or be that of another
+/// pid namespace, where the same numbers name other processes.
 pub fn can_list_processes() -> bool {
     static ANSWER: OnceLock<bool> = OnceLock::new();
     *ANSWER.get_or_init(|| {
@@ -46,8 +46,8 @@ pub fn can_list_processes() -> bool {
     })
 }
 
-/// `NSpid` has a number for each namespace from that of `/proc` down to ours, and two of them can be equal by
-/// chance. Older kernels and gVisor have only `Pid`.
+/// `NSpid` has a number for each namespace from that of `/proc` down to ours, and two of them can
+/// be equal by chance. Older kernels and gVisor have only `Pid`.
 fn is_own_status(status: &str, own: Pid) -> bool {
     let field = |name| status.lines().find_map(|line| line.strip_prefix(name));
     field("NSpid:").or_else(|| field("Pid:")).is_some_and(|pids| pids.trim() == own.to_string())
@@ -86,7 +86,9 @@ pub fn read_if_alive(pid: Pid) -> Option<Process> {
         "Z" | "X" if threads <= 1 => return None,
         _ => ProcessState::Other,
     };
-    let (parent, group, session) = (pid_at(1)?, pid_at(2)?, pid_at(3)?);
+    let parent = pid_at(1)?;
+    let group = pid_at(2)?;
+    let session = pid_at(3)?;
     let started = fields.get(19)?.parse().ok()?;
     Some(Process { pid, name: name.to_owned(), state, parent, group, session, started })
 }
@@ -94,14 +96,20 @@ pub fn read_if_alive(pid: Pid) -> Option<Process> {
 /// How many times a process's threads have gone to sleep, if all are asleep now.
 #[cfg(portable)]
 pub fn switches_if_asleep(pid: Pid) -> Option<u64> {
-    let of_thread = |thread| {
+    let mut switches = 0;
+    for thread in numbered_entries(&format!("/proc/{pid}/task")) {
         let status = fs::read_to_string(format!("/proc/{pid}/task/{thread}/status")).ok()?;
-        let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-        field("State:").filter(|state| state.starts_with('S'))?;
-        field("voluntary_ctxt_switches:")?.parse::<u64>().ok()
-    };
-    let threads = numbered_entries(&format!("/proc/{pid}/task"));
-    threads.map(of_thread).sum::<Option<u64>>().filter(|switches| *switches > 0)
+        if !status_field(&status, "State:")?.starts_with('S') {
+            return None;
+        }
+        switches += status_field(&status, "voluntary_ctxt_switches:")?.parse::<u64>().ok()?;
+    }
+    (switches > 0).then_some(switches)
+}
+
+#[cfg(portable)]
+fn status_field<'a>(status: &'a str, name: &str) -> Option<&'a str> {
+    status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim)
 }
 
 pub(super) fn numbered_entries(directory: &str) -> impl Iterator<Item = Pid> + use<> {
@@ -111,10 +119,14 @@ pub(super) fn numbered_entries(directory: &str) -> impl Iterator<Item = Pid> + u
 
 fn listed_children(parent: Pid) -> Vec<Process> {
     let threads = numbered_entries(&format!("/proc/{parent}/task"));
-    let lists = threads
-        .filter_map(|thread| fs::read_to_string(format!("/proc/{parent}/task/{thread}/children")).ok());
+    let lists = threads.filter_map(|thread| {
+        fs::read_to_string(format!("/proc/{parent}/task/{thread}/children")).ok()
+    });
     let lists: Vec<_> = lists.collect();
-    let pids = lists.iter().flat_map(|list| list.split_ascii_whitespace()).filter_map(|pid| pid.parse().ok());
+    let pids = lists
+        .iter()
+        .flat_map(|list| list.split_ascii_whitespace())
+        .filter_map(|pid| pid.parse().ok());
     pids.filter_map(|pid| read_if_alive(Pid::from_raw(pid))).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::output::notes;
+use crate::output::notes::CommandNote;
 
 /// How often the control group had hit its memory and task limits at one moment.
 #[derive(Clone, Debug)]
@@ -32,12 +32,19 @@ impl LimitHits {
     }
 
     /// Returns a note for each limit that has been hit since these counts were read.
-    pub fn notes_since(&self) -> Vec<String> {
+    pub fn notes_since(&self) -> Vec<CommandNote> {
         let now = Self::of(self.directory.clone());
         let limit = |file| fs::read_to_string(self.directory.join(file)).ok()?.trim().parse().ok();
-        let memory =
-            (now.memory_kills > self.memory_kills).then(|| notes::out_of_memory(limit("memory.max")));
-        let tasks = (now.refused_tasks > self.refused_tasks).then(|| notes::out_of_tasks(limit("pids.max")));
+        let memory = if now.memory_kills > self.memory_kills {
+            Some(CommandNote::OutOfMemory { limit: limit("memory.max") })
+        } else {
+            None
+        };
+        let tasks = if now.refused_tasks > self.refused_tasks {
+            Some(CommandNote::OutOfTasks { limit: limit("pids.max") })
+        } else {
+            None
+        };
         memory.into_iter().chain(tasks).collect()
     }
 }
@@ -56,6 +63,6 @@ mod tests {
         let before = LimitHits::of(group.path().to_owned());
         assert!(before.notes_since().is_empty());
         write("memory.events", "oom 5\noom_kill 3\n");
-        assert_eq!(before.notes_since(), [notes::out_of_memory(Some(64 << 20))]);
+        assert_eq!(before.notes_since(), [CommandNote::OutOfMemory { limit: Some(64 << 20) }]);
     }
 }

@@ -6,9 +6,16 @@ use std::os::unix::net::UnixListener;
 
 use sd_notify::NotifyState;
 
-/// The variables through which systemd talks to a service. They would mislead the service's children.
-pub const VARIABLES: &[&str] =
-    &["LISTEN_FDS", "LISTEN_PID", "LISTEN_PIDFDID", "LISTEN_FDNAMES", "NOTIFY_SOCKET", "WATCHDOG_USEC"];
+/// The variables through which systemd talks to a service. They would mislead the service's
+/// children.
+pub const VARIABLES: &[&str] = &[
+    "LISTEN_FDS",
+    "LISTEN_PID",
+    "LISTEN_PIDFDID",
+    "LISTEN_FDNAMES",
+    "NOTIFY_SOCKET",
+    "WATCHDOG_USEC",
+];
 
 /// The listening socket that systemd passed to this very process. Call it once.
 pub fn activated_socket() -> io::Result<Option<UnixListener>> {

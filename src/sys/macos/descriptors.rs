@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, AsRawFd};
 
 use nix::unistd::Pid;
 
-use super::record;
+use super::libproc::record;
 use crate::sys::FileId;
 
 // From <sys/proc_info.h>, for the records that the libc crate lacks. `headers.c` checks them.
@@ -30,7 +30,8 @@ struct PipeInfo {
 
 const _: () = assert!(size_of::<VnodeInfo>() == 176 && size_of::<PipeInfo>() == 184);
 
-/// `T` must be one of the records above. This fails if the descriptor is not of the kind that `flavor` is for.
+/// `T` must be one of the records above. This fails if the descriptor is not of the kind that
+/// `flavor` is for.
 fn about<T>(pid: Pid, fd: i32, flavor: c_int) -> Option<T> {
     // SAFETY: the call writes at most `size` bytes, and the records hold only numbers.
     unsafe { record(|buffer, size| libc::proc_pidfdinfo(pid.as_raw(), fd, flavor, buffer, size)) }
@@ -46,7 +47,8 @@ pub fn file_of_descriptor(pid: Pid, fd: i32) -> Option<FileId> {
     about(pid, fd, PROC_PIDFDPIPEINFO).map(|pipe: PipeInfo| FileId::new(0, pipe.handle, 0))
 }
 
-/// Our own open file, in the form that [`file_of_descriptor`] gives. For a pipe, `fstat` gives another.
+/// Our own open file, in the form that [`file_of_descriptor`] gives. For a pipe, `fstat` gives
+/// another.
 pub fn own_file(file: impl AsFd) -> Option<FileId> {
     file_of_descriptor(Pid::this(), file.as_fd().as_raw_fd())
 }

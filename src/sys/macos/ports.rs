@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use nix::unistd::Pid;
 
-use super::{list, record};
+use super::libproc::{list, record};
 
 // From <sys/proc_info.h>. `headers.c` checks them.
 const PROC_PIDFDSOCKETINFO: c_int = 3;
@@ -29,8 +29,9 @@ const _: () = assert!(size_of::<SocketInfo>() == 792);
 pub fn is_listening(pid: Pid, port: u16) -> bool {
     let pid = pid.as_raw();
     // SAFETY: the call writes at most `size` bytes, and the entries hold only numbers.
-    let descriptors: Vec<libc::proc_fdinfo> =
-        unsafe { list(|buffer, size| libc::proc_pidinfo(pid, libc::PROC_PIDLISTFDS, 0, buffer, size)) };
+    let descriptors: Vec<libc::proc_fdinfo> = unsafe {
+        list(|buffer, size| libc::proc_pidinfo(pid, libc::PROC_PIDLISTFDS, 0, buffer, size))
+    };
     let sockets = descriptors.iter().filter(|it| it.proc_fdtype == libc::PROX_FDTYPE_SOCKET as u32);
     let about = |socket: &libc::proc_fdinfo| -> Option<SocketInfo> {
         // SAFETY: as above.

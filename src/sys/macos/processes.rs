@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use nix::unistd::{Pid, getsid};
 
-use super::{list, record};
+use super::libproc::{list, record};
 use crate::sys::portable::start_block;
-use crate::sys::tree::{Process, ProcessState};
+use crate::sys::process_info::{Process, ProcessState};
 
 // From <sys/proc_info.h>. `headers.c` checks them.
 const PROC_ALL_PIDS: u32 = 1;
@@ -51,7 +51,8 @@ pub fn pids() -> Vec<Pid> {
 
 fn listed(kind: u32, value: u32) -> Vec<Pid> {
     // SAFETY: the call writes at most `size` bytes of pids.
-    let pids: Vec<i32> = unsafe { list(|buffer, size| libc::proc_listpids(kind, value, buffer, size)) };
+    let pids: Vec<i32> =
+        unsafe { list(|buffer, size| libc::proc_listpids(kind, value, buffer, size)) };
     pids.into_iter().filter(|pid| *pid > 0).map(Pid::from_raw).collect()
 }
 
@@ -64,7 +65,7 @@ fn about<T>(pid: Pid, flavor: c_int) -> Option<T> {
 /// How many times a process's threads have left a processor, if all are asleep now.
 pub fn switches_if_asleep(pid: Pid) -> Option<u64> {
     let task: libc::proc_taskinfo = about(pid, libc::PROC_PIDTASKINFO)?;
-    (task.pti_numrunning == 0).then(|| task.pti_csw.cast_unsigned().into())
+    if task.pti_numrunning == 0 { Some(task.pti_csw.cast_unsigned().into()) } else { None }
 }
 
 pub fn read_if_alive(pid: Pid) -> Option<Process> {
@@ -76,7 +77,8 @@ pub fn read_if_alive(pid: Pid) -> Option<Process> {
         (libc::SZOMB, _) => return None,
         (libc::SSTOP, _) => ProcessState::Stopped,
         (_, Some(1..)) => ProcessState::Running,
-        // Counting another user's process as asleep lets the password prompt of `sudo` be recognised.
+        // Counting another user's process as asleep lets the password prompt of `sudo` be
+        // recognised.
         (_, _) => ProcessState::Sleeping,
     };
     let name: Vec<u8> =
@@ -88,11 +90,13 @@ pub fn read_if_alive(pid: Pid) -> Option<Process> {
         parent: Pid::from_raw(short.pbsi_ppid.cast_signed()),
         group: Pid::from_raw(short.pbsi_pgid.cast_signed()),
         session: getsid(Some(pid)).ok()?,
-        started: all.map_or(0, |all| all.pbsd.pbi_start_tvsec * 1_000_000 + all.pbsd.pbi_start_tvusec),
+        started: all
+            .map_or(0, |all| all.pbsd.pbi_start_tvsec * 1_000_000 + all.pbsd.pbi_start_tvusec),
     })
 }
 
-/// The variables that a process was started with, each ended by a NUL. Those of Apple's programs are hidden.
+/// The variables that a process was started with, each ended by a NUL. Those of Apple's programs
+/// are hidden.
 pub fn environment(pid: Pid) -> Vec<u8> {
     start_block::split(&start_block_of(pid)).1.to_vec()
 }
@@ -108,9 +112,17 @@ fn start_block_of(pid: Pid) -> Vec<u8> {
     // SAFETY: this call takes and returns a number.
     let mut len = usize::try_from(unsafe { libc::sysconf(libc::_SC_ARG_MAX) }).unwrap_or(0);
     let mut block = vec![0u8; len];
-    // SAFETY: `name` has three entries, and the call writes at most `len` bytes and then sets `len`.
+    // SAFETY: `name` has three entries, and the call writes at most `len` bytes and then sets
+    // `len`.
     let status = unsafe {
-        libc::sysctl(name.as_mut_ptr(), 3, block.as_mut_ptr().cast(), &mut len, std::ptr::null_mut(), 0)
+        libc::sysctl(
+            name.as_mut_ptr(),
+            3,
+            block.as_mut_ptr().cast(),
+            &mut len,
+            std::ptr::null_mut(),
+            0,
+        )
     };
     block.truncate(if status == 0 { len } else { 0 });
     block

@@ -1,5 +1,6 @@
-//! The back end for a system without `/proc`, subreapers or files in memory. It has the same public items as
-//! `linux`. Its limits are those of macOS wherever it is built, so that tests on Linux meet them too.
+//! The back end for a system without `/proc`, subreapers or files in memory. It has the same public
+//! items as `linux`. Its limits are those of macOS wherever it is built, so that tests on Linux
+//! meet them too.
 
 pub mod process;
 mod select;
@@ -20,7 +21,9 @@ use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::unistd::{Pid, getsid};
 
 pub use self::select::poll;
-pub use super::kernel::{DEV_TTY, login_runtime_directory, peer_user, ports, processes, started_path};
+pub use super::kernel::{
+    DEV_TTY, login_runtime_directory, peer_user, ports, processes, started_path,
+};
 
 pub const IS_PORTABLE: bool = true;
 
@@ -32,17 +35,20 @@ pub const TERMINAL_KEEPS_OUTPUT: bool = false;
 /// macOS builds `poll` on kqueue, and so never looks at a descriptor without events.
 pub const POLL_FINDS_CLOSED: bool = false;
 
-/// The arguments and variables together may take 256KB on older versions of macOS, and this leaves them room.
+/// The arguments and variables together may take 256KB on older versions of macOS, and this leaves
+/// them room.
 pub const LONGEST_ARGUMENT: usize = 128 * 1024;
 
 /// `MAX_CANON`, less the line's end.
 pub const LONGEST_TYPED_LINE: usize = 1023;
 
-pub const PROCESS_LIST_ADVICE: &str = "A sandbox that tailcap runs in may be hiding other processes.";
+pub const PROCESS_LIST_ADVICE: &str =
+    "A sandbox that tailcap runs in may be hiding other processes.";
 
 pub fn pty_problem(error: Errno) -> Option<&'static str> {
-    matches!(error, Errno::ENXIO | Errno::EAGAIN | Errno::ENOSPC)
-        .then_some("every PTY that the system allows is in use; end a session or another terminal program")
+    matches!(error, Errno::ENXIO | Errno::EAGAIN | Errno::ENOSPC).then_some(
+        "every PTY that the system allows is in use; end a session or another terminal program",
+    )
 }
 
 /// No path follows a binary whose file has been replaced.
@@ -53,7 +59,8 @@ pub fn running_executable() -> Option<&'static Path> {
 /// A helper is started by the binary's own path, so it has its name already.
 pub fn set_process_name(_name: &CStr) {}
 
-/// `/dev/fd` will not do: it holds only a process's own descriptors, and what it opens shares their offset.
+/// `/dev/fd` will not do: it holds only a process's own descriptors, and what it opens shares their
+/// offset.
 pub fn descriptor_path(_pid: Pid, _fd: i32) -> Option<String> {
     None
 }
@@ -77,14 +84,16 @@ pub fn unconnected_socket() -> io::Result<UnixStream> {
     Ok(socket.into())
 }
 
-/// macOS does not mark a signal that a key raised, and may name the terminal emulator as its sender. So this is
-/// true if we get the terminal's keys and the sender is not in our session, as whoever started us would be.
+/// macOS does not mark a signal that a key raised, and may name the terminal emulator as its
+/// sender. So this is true if we get the terminal's keys and the sender is not in our session, as
+/// whoever started us would be.
 pub fn is_sent_by_terminal(signal: &libc::siginfo_t) -> bool {
-    // SAFETY: the field is a number whatever the signal, and the kernel has filled in the whole record.
+    // SAFETY: the field is a number whatever the signal, and the kernel has filled in the whole
+    // record.
     let sender = Pid::from_raw(unsafe { signal.si_pid() });
     // A sender that has ended since is no terminal emulator.
     let is_outside = || getsid(Some(sender)).is_ok_and(|session| Ok(session) != getsid(None));
-    super::pty::is_in_foreground() && (sender.as_raw() == 0 || is_outside())
+    super::terminal::is_in_foreground() && (sender.as_raw() == 0 || is_outside())
 }
 
 /// There are no user namespaces.
@@ -92,14 +101,15 @@ pub fn is_unmapped_user(_user: u32) -> bool {
     false
 }
 
-/// What a process has open can be seen, but not what it is waiting for. Only a terminal's watchers can be found.
+/// What a process has open can be seen, but not what it is waiting for. Only a terminal's watchers
+/// can be found.
 pub mod input_wait {
     use nix::unistd::Pid;
 
-    pub use super::watchers::watchers;
     use crate::sys::FileId;
-    pub use crate::sys::Wait;
     pub use crate::sys::kernel::{file_of_descriptor, own_file};
+    pub use crate::sys::portable::watchers::watchers;
+    pub use crate::sys::posix::Wait;
 
     pub fn is_visible() -> bool {
         false
@@ -111,8 +121,10 @@ pub mod input_wait {
 }
 
 pub mod confine {
-    pub fn restrict_self(_spill_directory: &std::path::Path) -> Result<(), String> {
-        Err("a confined daemon needs Linux's Landlock, which this build of tailcap does not use".to_owned())
+    pub fn restrict_self(_spill_directory: &std::path::Path) -> std::io::Result<()> {
+        Err(std::io::Error::other(
+            "a confined daemon needs Linux's Landlock, which this build of tailcap does not use",
+        ))
     }
 }
 
@@ -126,7 +138,7 @@ pub mod resource_limits {
             None
         }
 
-        pub fn notes_since(&self) -> Vec<String> {
+        pub fn notes_since(&self) -> Vec<crate::output::notes::CommandNote> {
             match *self {}
         }
     }

@@ -38,8 +38,8 @@ pub fn close_inherited_descriptors() {
             entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
         }
         Err(_) => {
-            let limit =
-                getrlimit(Resource::RLIMIT_NOFILE).map_or(MOST_TRIED, |(soft, _)| soft.min(MOST_TRIED));
+            let limit = getrlimit(Resource::RLIMIT_NOFILE)
+                .map_or(MOST_TRIED, |(soft, _)| soft.min(MOST_TRIED));
             (0..limit as i32).collect()
         }
     };
@@ -49,8 +49,8 @@ pub fn close_inherited_descriptors() {
     }
 }
 
-/// The umask can be read only by changing it. That is done once, and to a value that keeps a file private
-/// if another thread makes one meanwhile.
+/// The umask can be read only by changing it. That is done once, and to a value that keeps a file
+/// private if another thread makes one meanwhile.
 pub fn current_umask() -> Option<u32> {
     static MASK: OnceLock<Mode> = OnceLock::new();
     let mask = MASK.get_or_init(|| {

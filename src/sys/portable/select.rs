@@ -1,4 +1,5 @@
-//! `poll` by way of `select`. On macOS, `poll` does not work on devices such as `/dev/tty` and `/dev/null`.
+//! `poll` by way of `select`. On macOS, `poll` does not work on devices such as `/dev/tty` and
+//! `/dev/null`.
 
 use std::os::fd::{AsFd, AsRawFd};
 use std::ptr;
@@ -10,8 +11,8 @@ use nix::poll::PollFd;
 /// macOS refuses a much longer timeout. Waking early does no harm.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// An `fd_set` of any size, since the C type ends at descriptor 1023. On a little-endian processor its layout
-/// does not depend on the size of the C library's words.
+/// An `fd_set` of any size, since the C type ends at descriptor 1023. On a little-endian processor
+/// its layout does not depend on the size of the C library's words.
 struct Set(Vec<u64>);
 
 impl Set {
@@ -36,21 +37,31 @@ impl Set {
 pub fn poll(fds: &mut [PollFd], timeout: Option<Duration>) -> nix::Result<()> {
     // `select` cannot wait for a hang-up alone.
     if fds.is_empty() || fds.iter().any(|fd| fd.events().is_empty()) {
-        return crate::sys::poll(fds, timeout);
+        return crate::sys::posix::poll(fds, timeout);
     }
     let count = fds.iter().map(|fd| fd.as_fd().as_raw_fd() as usize + 1).max().unwrap_or(0);
-    // SAFETY: `PollFd` is declared as a transparent wrapper of `pollfd`, and only the results are changed.
-    let fds = unsafe { std::slice::from_raw_parts_mut(fds.as_mut_ptr().cast::<libc::pollfd>(), fds.len()) };
-    let (mut readable, mut writable) =
-        (Set::of(fds, libc::POLLIN, count), Set::of(fds, libc::POLLOUT, count));
+    // SAFETY: `PollFd` is declared as a transparent wrapper of `pollfd`, and only the results are
+    // changed.
+    let fds = unsafe {
+        std::slice::from_raw_parts_mut(fds.as_mut_ptr().cast::<libc::pollfd>(), fds.len())
+    };
+    let mut readable = Set::of(fds, libc::POLLIN, count);
+    let mut writable = Set::of(fds, libc::POLLOUT, count);
     let mut limit = timeout.map(|timeout| {
         let micros = timeout.min(LONGEST_WAIT).as_nanos().div_ceil(1000);
         libc::timeval { tv_sec: (micros / 1_000_000) as _, tv_usec: (micros % 1_000_000) as _ }
     });
     let limit = limit.as_mut().map_or(ptr::null_mut(), ptr::from_mut);
-    // SAFETY: each set has room for `count` descriptors, and the timeout is null or outlives the call.
+    // SAFETY: each set has room for `count` descriptors, and the timeout is null or outlives the
+    // call.
     Errno::result(unsafe {
-        crate::sys::kernel::select(count as i32, readable.as_ptr(), writable.as_ptr(), ptr::null_mut(), limit)
+        crate::sys::kernel::select(
+            count as i32,
+            readable.as_ptr(),
+            writable.as_ptr(),
+            ptr::null_mut(),
+            limit,
+        )
     })?;
     for entry in fds {
         let event_if = |set: &Set, event| if set.has(entry.fd) { event } else { 0 };
@@ -75,12 +86,14 @@ mod tests {
         crate::sys::process::set_open_file_limit(|limit| limit.max(2000)).unwrap();
         let (reader, mut writer) = std::io::pipe().unwrap();
         // SAFETY: the descriptor is new.
-        let high = unsafe { OwnedFd::from_raw_fd(fcntl(&reader, FcntlArg::F_DUPFD_CLOEXEC(1500)).unwrap()) };
+        let high = unsafe {
+            OwnedFd::from_raw_fd(fcntl(&reader, FcntlArg::F_DUPFD_CLOEXEC(1500)).unwrap())
+        };
         let null = std::fs::File::open("/dev/null").unwrap();
         let ready = || {
             let mut fds = [high.as_fd(), null.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
             poll(&mut fds, Some(Duration::MAX)).unwrap();
-            fds.map(|fd| crate::sys::is_ready(&fd))
+            fds.map(|fd| crate::sys::posix::is_ready(&fd))
         };
         assert_eq!(ready(), [false, true]);
         writer.write_all(b"x").unwrap();

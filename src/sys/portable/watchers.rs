@@ -1,16 +1,18 @@
 //! Finding who waits for a terminal, where the kernel does not say what a process waits for.
 //!
-//! A change to a terminal's read timer wakes every thread that waits for its input. The thread finds none and
-//! sleeps again without leaving the kernel, so its program notices nothing, but the kernel counts the switch.
+//! A change to a terminal's read timer wakes every thread that waits for its input. The thread
+//! finds none and sleeps again without leaving the kernel, so its program notices nothing, but the
+//! kernel counts the switch.
 
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use nix::sys::termios::{self, SetArg, SpecialCharacterIndices};
+use nix::sys::termios::{self, SpecialCharacterIndices};
 use nix::unistd::Pid;
 
 use super::processes::switches_if_asleep;
-use crate::sys::tree::{Process, ProcessState};
+use crate::sys::process_info::{Process, ProcessState};
+use crate::sys::terminal::set_modes;
 
 /// A timer may wake a process at the same moment once, but hardly this many times in a row.
 const ROUNDS: usize = 3;
@@ -18,8 +20,8 @@ const ROUNDS: usize = 3;
 /// How long a woken process gets to fall asleep again on a busy machine.
 const SETTLE_LIMIT: Duration = Duration::from_millis(50);
 
-/// Those of `processes` that wait for input from `terminal`, perhaps among other things. None is found while one
-/// of them runs, because it might set the terminal's modes just as we do.
+/// Those of `processes` that wait for input from the slave `terminal`, perhaps among other things.
+/// None is found while one of them runs, because it might set the terminal's modes just as we do.
 pub fn watchers(terminal: impl AsFd, processes: &[Process]) -> Vec<Pid> {
     if processes.iter().any(|process| process.state == ProcessState::Running) {
         return Vec::new();
@@ -27,7 +29,8 @@ pub fn watchers(terminal: impl AsFd, processes: &[Process]) -> Vec<Pid> {
     let mut suspects: Vec<_> = processes.iter().map(|process| process.pid).collect();
     for round in 0..ROUNDS {
         let asleep = once_asleep(&suspects, if round == 0 { Duration::ZERO } else { SETTLE_LIMIT });
-        let has_stirred = |(pid, switches): &(Pid, u64)| switches_if_asleep(*pid) != Some(*switches);
+        let has_stirred =
+            |(pid, switches): &(Pid, u64)| switches_if_asleep(*pid) != Some(*switches);
         // One that stirs without our doing proves nothing by stirring again.
         let still: Vec<_> = asleep.into_iter().filter(|process| !has_stirred(process)).collect();
         if still.is_empty() || wake_readers(&terminal).is_err() {
@@ -42,7 +45,8 @@ pub fn watchers(terminal: impl AsFd, processes: &[Process]) -> Vec<Pid> {
 fn once_asleep(pids: &[Pid], limit: Duration) -> Vec<(Pid, u64)> {
     let started = Instant::now();
     loop {
-        let asleep: Vec<_> = pids.iter().filter_map(|pid| Some((*pid, switches_if_asleep(*pid)?))).collect();
+        let asleep: Vec<_> =
+            pids.iter().filter_map(|pid| Some((*pid, switches_if_asleep(*pid)?))).collect();
         if asleep.len() == pids.len() || started.elapsed() >= limit {
             return asleep;
         }
@@ -50,14 +54,14 @@ fn once_asleep(pids: &[Pid], limit: Duration) -> Vec<(Pid, u64)> {
     }
 }
 
-fn wake_readers(terminal: impl AsFd) -> nix::Result<()> {
+fn wake_readers(terminal: impl AsFd) -> std::io::Result<()> {
     let modes = termios::tcgetattr(&terminal)?;
     let mut changed = modes.clone();
     // The longest timer, so that a read cannot end early while it is set.
     let timer = &mut changed.control_chars[SpecialCharacterIndices::VTIME as usize];
     *timer = if *timer == u8::MAX { u8::MAX - 1 } else { u8::MAX };
-    termios::tcsetattr(&terminal, SetArg::TCSANOW, &changed)?;
-    termios::tcsetattr(&terminal, SetArg::TCSANOW, &modes)
+    set_modes(&terminal, &changed)?;
+    set_modes(&terminal, &modes)
 }
 
 #[cfg(test)]
@@ -67,8 +71,8 @@ mod tests {
 
     use super::super::processes::read_if_alive;
     use super::*;
-    use crate::sys::process::pid_of;
     use crate::sys::pty::Pty;
+    use crate::sys::spawn::pid_of;
     use crate::term::Size;
 
     #[test]
@@ -79,10 +83,12 @@ mod tests {
             let input = slave.try_clone().unwrap();
             Command::new(program).arg(argument).stdin(input).stdout(Stdio::piped()).spawn().unwrap()
         };
-        let (reader, mut sleeper) = (start("head", "-n1"), start("sleep", "100"));
+        let reader = start("head", "-n1");
+        let mut sleeper = start("sleep", "100");
         master.write_all(b"half ").unwrap();
-        let (pids, started) = ([pid_of(&reader), pid_of(&sleeper)], Instant::now());
-        while watchers(&master, &pids.map(|pid| read_if_alive(pid).unwrap())) != pids[..1] {
+        let pids = [pid_of(&reader), pid_of(&sleeper)];
+        let started = Instant::now();
+        while watchers(&slave, &pids.map(|pid| read_if_alive(pid).unwrap())) != pids[..1] {
             assert!(started.elapsed() < Duration::from_secs(60));
             std::thread::sleep(Duration::from_millis(10));
         }

@@ -33,7 +33,10 @@ fn text_before_binary_output_is_still_cleaned() {
     let lines = numbered_lines(700, "\n");
     for sample in samples() {
         let input = [lines.as_bytes(), b"1%\r\x1b[1m2%\x1b[m\n", &sample].concat();
-        assert_eq!(clean_as(Newline::Bare, &input).0, [lines.as_bytes(), b"2%\n", &sample].concat());
+        assert_eq!(
+            clean_as(Newline::Bare, &input).0,
+            [lines.as_bytes(), b"2%\n", &sample].concat()
+        );
     }
 }
 
@@ -47,7 +50,9 @@ fn binary_output_loses_the_returns_that_a_terminal_added() {
 
 #[test]
 fn separators_and_latin_1_do_not_stop_the_cleaning() {
-    for unit in [&b"./a\0"[..], b"./caf\xe9\0", b"a\x1fb\x1fc\x1e\n", b"\x01\x02$ ", b"hash\0\0\0name\n"] {
+    for unit in
+        [&b"./a\0"[..], b"./caf\xe9\0", b"a\x1fb\x1fc\x1e\n", b"\x01\x02$ ", b"hash\0\0\0name\n"]
+    {
         let text = unit.repeat(50);
         let input = [&text[..], b"\x1b[31mred"].concat();
         assert_eq!(clean_as(Newline::Bare, &input).0, [&text[..], b"red"].concat());

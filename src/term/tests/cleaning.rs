@@ -39,7 +39,8 @@ fn a_progress_line_wider_than_the_terminal_ends_as_its_last_frame() {
     for width in [121, 150, 240, 500] {
         let frame = |step: usize| format!("{step}{}", "#".repeat(width - 1));
         for (before, after) in [("\r", ""), ("", "\r"), ("\r\x1b[K", ""), ("\x1b[2K\x1b[1G", "")] {
-            let frames: String = (0..9).map(|step| format!("{before}{}{after}", frame(step))).collect();
+            let frames: String =
+                (0..9).map(|step| format!("{before}{}{after}", frame(step))).collect();
             assert_eq!(clean(&format!("{frames}\nb\n")).replace('\r', ""), frame(8) + "\nb\n");
             assert_eq!(clean(&format!("{frames}\r\x1b[Kdone\nb\n")), "done\nb\n");
             assert_eq!(clean(&format!("a\n{frames}\r\x1b[K")), "a\n");
@@ -105,7 +106,8 @@ fn clearing_keeps_earlier_output_and_repainting_does_not() {
         let input = format!("a\n{clear}b\n");
         assert_eq!((clean(&input).as_str(), losses(&input)), ("a\nb\n", Losses::default()));
     }
-    let frames: String = (0..9).map(|step| format!("\x1b[Hup {step}\x1b[K\nload\x1b[K\n\x1b[J")).collect();
+    let frames: String =
+        (0..9).map(|step| format!("\x1b[Hup {step}\x1b[K\nload\x1b[K\n\x1b[J")).collect();
     assert_eq!(clean(&format!("a\n\x1b[H\x1b[2J{frames}")), "a\nup 8\nload\n");
 }
 
@@ -121,7 +123,10 @@ fn an_abandoned_alternate_screen_gives_only_its_last_picture() {
     let frames = "\x1b[?1049hone\x1b[2J\x1b[Htwo\n";
     assert_eq!((clean(frames).as_str(), losses(frames).full_screen), ("two\n", true));
     let scrolled = format!("\x1b[?1049h{}", numbered_lines(9000, "\n"));
-    assert_eq!((clean(&scrolled).lines().next(), losses(&scrolled).full_screen), (Some("8962"), true));
+    assert_eq!(
+        (clean(&scrolled).lines().next(), losses(&scrolled).full_screen),
+        (Some("8962"), true)
+    );
 }
 
 #[test]

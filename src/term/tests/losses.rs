@@ -5,8 +5,8 @@ use crate::term::{Losses, has_quoted_escape};
 
 #[test]
 fn styling_queries_and_modes_lose_nothing() {
-    let harmless =
-        "N\x08N_\x08x \x1b[1mb\x1b[?25l\x1b[6n\x1b[2 q\x1b(B\x1b=\x1b]11;?\x07\x1b]9;4;1;5\x1b\\c\n";
+    let harmless = "N\x08N_\x08x \x1b[1mb\x1b[?25l\x1b[6n\x1b[2 \
+        q\x1b(B\x1b=\x1b]11;?\x07\x1b]9;4;1;5\x1b\\c\n";
     assert_eq!((clean(harmless).as_str(), losses(harmless)), ("Nx bc\n", Losses::default()));
     let decorated = "\x1b]0;title\x07\x1b]8;;file:///\x1b\\name\x1b]8;;\x1b\\\n";
     assert_eq!(losses(decorated), Losses { decoration: true, ..Losses::default() });
@@ -29,6 +29,11 @@ fn a_progress_display_loses_nothing() {
         "a 1\nb 1\n\x1b[2Aa 2\nb 2\n\x1b[2Aa 3\nb 3\n",
         "ab12: Download complete\n\x1b[A\x1b[2Kab12: Extracting [=>  ]\n",
         "> pri\r> print\n",
+        "Counting objects: 100% (1/1)\rCounting objects: 100% (1/1), done.\n",
+        "10%\rdone\n",
+        "Working...\rDone      \n",
+        "50%\r\x1b[Kdone\n",
+        "5% got 1,024 B\r9% got 2,048 B\rall done       \n",
         "0 failed, 1/9\r\x1b[K0 failed, 2/9\n",
         "\x1b[?7l50% ######################################################################\r99%\n",
         &(wide(1) + &wide(2) + "\r\x1b[Kdone\n"),
@@ -44,6 +49,12 @@ fn any_other_text_that_is_overwritten_is_lost() {
         "name,qty\ralpha,1\rbeta,2\r",
         "1,2\r3,4\r5,6\r\n",
         "a\t50%\rb\t20%\r\n",
+        "35%\r alpha\n20%\r beta\n",
+        "3/10\r 7\n",
+        "35%\r 20%\n",
+        "1/3,alpha\r2/3,beta\r3/3,gamma\r",
+        "1/3,100\r2/3,200\r3/3,300\r",
+        "Loading dock;4\rPacking room;7\rShipping;9\r",
         "first line\rsecond line\n",
         "row1\rrow2\rrow3\n",
         &numbered_lines(30, "\r"),
@@ -85,10 +96,14 @@ fn a_sequence_that_may_hide_text_is_a_loss() {
 
 #[test]
 fn an_escape_in_a_string_of_source_code_is_told_from_colour() {
-    let verdicts = |line: &str| [false, true].map(|is_file| has_quoted_escape(line.as_bytes(), || is_file));
+    let verdicts =
+        |line: &str| [false, true].map(|is_file| has_quoted_escape(line.as_bytes(), || is_file));
     assert_eq!(verdicts("a\nRED = \"\x1b[1m\x1b[31m\"\n"), [true, true]);
     assert_eq!(verdicts("CLEAR='\x1b[K'"), [true, true]);
     assert_eq!(verdicts("echo \"\x1b[31mfailed\x1b[0m\"\n"), [false, true]);
     assert_eq!(verdicts("x = \"\x1b[01;31m\x1b[K\"\x1b[m\n"), [false, true]);
-    assert_eq!(verdicts("\x1b[1ma.c:\x1b[m unused '\x1b[1m\x1b[m'\nit's \x1b[32mok\x1b[m\n"), [false, false]);
+    assert_eq!(
+        verdicts("\x1b[1ma.c:\x1b[m unused '\x1b[1m\x1b[m'\nit's \x1b[32mok\x1b[m\n"),
+        [false, false]
+    );
 }

@@ -28,7 +28,7 @@ fn keys_send_what_an_xterm_would() {
 #[test]
 fn an_unknown_key_is_answered_with_the_valid_names() {
     for name in ["", "F13", "C-", "C-é", "éé"] {
-        assert!(name.parse::<Key>().unwrap_err().contains("PageUp"));
+        assert!(name.parse::<Key>().unwrap_err().to_string().contains("PageUp"));
     }
 }
 
@@ -37,6 +37,6 @@ fn a_size_reads_as_it_prints_and_a_bad_one_names_the_cause() {
     assert_eq!("120x40".parse(), Ok(Size::default()));
     assert_eq!(Size::default().to_string(), "120x40");
     for (text, cause) in [("80", "COLSxROWS"), ("1x24", "columns"), ("80x1001", "rows")] {
-        assert!(text.parse::<Size>().unwrap_err().contains(cause));
+        assert!(text.parse::<Size>().unwrap_err().to_string().contains(cause));
     }
 }

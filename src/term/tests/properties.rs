@@ -52,13 +52,16 @@ const CONTROLS: &[&[u8]] = &[
 ];
 
 fn text() -> impl Strategy<Value = Vec<u8>> {
-    (select(TEXT), prop_oneof![9 => Just(1), 1 => 1..40usize]).prop_map(|(piece, count)| piece.repeat(count))
+    (select(TEXT), prop_oneof![9 => Just(1), 1 => 1..40usize])
+        .prop_map(|(piece, count)| piece.repeat(count))
 }
 
 fn stream() -> impl Strategy<Value = Vec<u8>> {
-    let csi = (0..5, 0..9, select(&b"@ABCDEFGHIJKLMPSTXZbdmrsu"[..])).prop_map(|(first, second, action)| {
-        format!("\x1b[{first};{second}{}", char::from(action)).into_bytes()
-    });
+    let csi = (0..5, 0..9, select(&b"@ABCDEFGHIJKLMPSTXZbdmrsu"[..])).prop_map(
+        |(first, second, action)| {
+            format!("\x1b[{first};{second}{}", char::from(action)).into_bytes()
+        },
+    );
     let piece = prop_oneof![
         100 => text(),
         40 => select(CONTROLS).prop_map(<[u8]>::to_vec),
@@ -70,9 +73,19 @@ fn stream() -> impl Strategy<Value = Vec<u8>> {
 
 /// Mostly text and colour codes, whole and broken.
 fn colours() -> impl Strategy<Value = Vec<u8>> {
-    const CODES: &[&[u8]] =
-        &[b"\x1b[m", b"\x1b[0m", b"\x1b[38;5;208m", b"\x1b[4:3m", b"\x1b[K", b"[", b"m", b"K", b"12;"];
-    const OTHERS: &[&[u8]] = &[b"\x1b[1", b"\x1b[1K", b"\x1b[>4m", b"\x1b[2D", b"\x1b[1\r", &[b'1'; 300]];
+    const CODES: &[&[u8]] = &[
+        b"\x1b[m",
+        b"\x1b[0m",
+        b"\x1b[38;5;208m",
+        b"\x1b[4:3m",
+        b"\x1b[K",
+        b"[",
+        b"m",
+        b"K",
+        b"12;",
+    ];
+    const OTHERS: &[&[u8]] =
+        &[b"\x1b[1", b"\x1b[1K", b"\x1b[>4m", b"\x1b[2D", b"\x1b[1\r", &[b'1'; 300]];
     let piece = prop_oneof![
         300 => select(TEXT).prop_filter("no CR", |text| !text.contains(&b'\r')),
         300 => select(CODES),
@@ -85,11 +98,17 @@ fn colours() -> impl Strategy<Value = Vec<u8>> {
 /// Progress displays of up to three rows, now and then with something else among their frames.
 fn displays() -> impl Strategy<Value = Vec<u8>> {
     const STARTS: &[&str] = &["\r", "\r\x1b[K", "\r\x1b[2K", "\r\x1b[32m"];
-    const FRAMES: &[&str] = &["5%", "10% ██", "3/9 \x1b[1mfiles\x1b[m", "7%\x1b[K", "⠋ a", "50% and more"];
-    const OTHERS: &[&str] = &["\n", "word", "a,1", "\x1b[A", "\t", "日", "\x1b[4h", "\x1b[2K", "\r\n", "12"];
+    const FRAMES: &[&str] =
+        &["5%", "10% ██", "3/9 \x1b[1mfiles\x1b[m", "7%\x1b[K", "⠋ a", "50% and more"];
+    const OTHERS: &[&str] =
+        &["\n", "word", "a,1", "\x1b[A", "\t", "日", "\x1b[4h", "\x1b[2K", "\r\n", "12"];
     const COUNTS: &[&str] = &["n 1 a", "n  22 a", "n 333 a"];
-    let frame =
-        (select(STARTS), select(FRAMES), select(COUNTS), prop::option::weighted(0.005, select(OTHERS)));
+    let frame = (
+        select(STARTS),
+        select(FRAMES),
+        select(COUNTS),
+        prop::option::weighted(0.005, select(OTHERS)),
+    );
     let shape = (1..4usize, select(&["\n", "\r\n"][..]), any::<bool>());
     (shape, prop::collection::vec(frame, 600..700)).prop_map(|((rows, newline, counts), frames)| {
         let frames: Vec<_> = frames
@@ -118,8 +137,8 @@ proptest! {
     fn where_reads_were_split_changes_nothing(
         bytes in stream(), size in size(), newline in newline(), len in 1..50usize,
     ) {
-        // The padding is longer than the binary detector's delay, so the stream reaches the parser in pieces
-        // and not all at the end.
+        // The padding is longer than the binary detector's delay, so the stream reaches the parser
+        // in pieces and not all at the end.
         let bytes = [bytes, b"\x1b[m".repeat(700)].concat();
         let whole = transcribe(size, newline, [&bytes[..]]);
         prop_assert!(!whole.0.contains(&0x1b));
@@ -156,7 +175,8 @@ proptest! {
         steps in prop::collection::vec((text(), 0..8, size()), 0..60), first_size in size(),
     ) {
         let mut transcript = Transcript::new(first_size, Newline::Bare);
-        let (mut expected, mut emitted) = (Vec::new(), Vec::new());
+        let mut expected = Vec::new();
+let mut emitted = Vec::new();
         let mut out = |text: &[u8]| emitted.extend_from_slice(text);
         for (text, action, size) in steps {
             expected.extend_from_slice(&text);

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::clean_as;
 use crate::term::Newline;
 
-/// The recordings in which a person deleted text or paged through it. The others lose only progress frames.
+/// The recordings in which a person deleted text or paged through it. The others lose only progress
+/// frames.
 const EDITED: [&str; 5] = ["gdb-readline", "less-inline", "node-repl", "python-repl", "vim-edit"];
 
 /// Expands tabs and trims trailing blanks, as tmux does.

@@ -24,7 +24,8 @@ fn queries_are_answered_once_and_hidden_from_viewers() {
     ] {
         let output = format!("é{query}\x1b[1m\x1b]0;t\x1b\\b");
         for len in [1, 3, 99] {
-            let (mut screen, mut filter) = (screen_of(""), QueryFilter::default());
+            let mut screen = screen_of("");
+            let mut filter = QueryFilter::default();
             let reads = || output.as_bytes().chunks(len);
             let answers: Vec<u8> = reads().flat_map(|read| screen.feed(read)).collect();
             let shown: Vec<u8> = reads().flat_map(|read| filter.strip(read)).collect();

@@ -1,4 +1,5 @@
-//! Shows each line to [`Frames`](crate::term::frames::Frames) before any of its text is changed or removed.
+//! Shows each line to [`Frames`](crate::term::frames::Frames) before any of its text is changed or
+//! removed.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -29,7 +30,8 @@ impl Window {
     #[inline(always)]
     pub(super) fn note_printed(&mut self) {
         let row = &mut self.rows[self.row];
-        (row.fresh_len, row.written_at) = (row.fresh_len.max(self.col), self.frames.clock());
+        row.fresh_len = row.fresh_len.max(self.col);
+        row.written_at = self.frames.clock();
     }
 
     /// Offers the line that a row is part of as the successor of a dropped one.
@@ -40,7 +42,8 @@ impl Window {
         }
     }
 
-    /// Judges all that is still open, since the screen's text is about to be emitted and so is safe.
+    /// Judges all that is still open, since the screen's text is about to be emitted and so is
+    /// safe.
     pub(super) fn settle_frames(&mut self) {
         for index in 0..self.rows.len() {
             if !self.is_continuation(index) {
@@ -48,11 +51,13 @@ impl Window {
             }
         }
         self.frames.stop_waiting();
-        self.rows.iter_mut().for_each(|row| row.fresh_len = 0);
+        for row in self.rows.iter_mut() {
+            row.fresh_len = 0;
+        }
     }
 
-    /// Returns the length of a prefix of `bytes`, which must start with a CR, that need not be drawn because
-    /// the rest draws over it.
+    /// Returns the length of a prefix of `bytes`, which must start with a CR, that need not be
+    /// drawn because the rest draws over it.
     pub fn overdrawn_len(&mut self, bytes: &[u8], newline: Newline) -> usize {
         let is_usual = self.region == (0..self.height) && !self.insert_mode;
         let is_redrawn = |index: &usize| {
@@ -65,14 +70,19 @@ impl Window {
         if self.frames.is_waiting() {
             return self.overdrawn_counter_len(bytes, newline);
         }
+        if self.frames.awaits_first_frame() {
+            return 0;
+        }
         let reach = if self.frames.has_seen_display() { Surroundings::REACH } else { 0 };
         let above = (0..self.row).rev().take(reach).take_while(is_redrawn).count();
         let below = (self.row + 1..self.rows.len()).take(reach).take_while(is_redrawn).count();
         let rows = self.row - above..=self.row + below;
         let is_ended = self.rows.range(rows.clone()).map(|row| row.ending != Ending::Open);
-        let (len, drawn_on) =
-            overdrawn::find(bytes, &Surroundings::new(self.width, above, is_ended), newline);
-        // Any other text would have to wait for a successor, which might be among the skipped frames.
+        let mut around = Surroundings::new(self.width, above, is_ended);
+        around.may_see_rows = self.frames.may_see_rows();
+        let (len, drawn_on) = overdrawn::find(bytes, &around, newline);
+        // Any other text would have to wait for a successor, which might be among the skipped
+        // frames.
         let holds_frame = |(index, is_drawn_on): (usize, bool)| {
             !is_drawn_on || {
                 let signs = self.signs_in(index..=index);
@@ -86,7 +96,8 @@ impl Window {
     fn overdrawn_counter_len(&mut self, bytes: &[u8], newline: Newline) -> usize {
         let mut text = Vec::new();
         self.rows[self.row].render_fresh(&mut text);
-        let (signs, counter) = (Signs::of(&text), Counter::of(&text));
+        let signs = Signs::of(&text);
+        let counter = Counter::of(&text);
         if signs.progress
             || self.rows[self.row].ending != Ending::Open
             || !self.frames.waits_only_for(&counter)
@@ -103,19 +114,20 @@ impl Window {
         let line = self.rows_of_line(index);
         self.offer_line(index);
         if !self.frames.has_lost()
-            && let signs = self.signs_in(line.clone())
-            && !signs.is_frame()
+            && (!self.frames.is_redrawing || !self.signs_in(line.clone()).is_frame())
         {
             let fate = fate.unwrap_or(match self.rows[*line.end()].ending {
                 Ending::Open | Ending::Wrap => Fate::ChangedWhileOpen,
                 Ending::Lf | Ending::CrLf => Fate::ChangedAfterEnd,
             });
-            self.frames.drop_line(&self.line, signs, fate, self.height);
+            self.render_line(line.clone(), Row::render_fresh);
+            self.frames.drop_line(&self.line, Signs::of(&self.line), fate, self.height);
         }
-        line.for_each(|index| self.rows[index].fresh_len = 0);
+        for index in line {
+            self.rows[index].fresh_len = 0;
+        }
     }
 
-    /// Unless the line is plainly a frame, this leaves its fresh text in `self.line`.
     fn signs_in(&mut self, line: RangeInclusive<usize>) -> Signs {
         self.line.clear();
         self.rows[*line.start()].render_fresh_start(&mut self.line);
@@ -137,18 +149,25 @@ impl Window {
         }
         self.render_line(line.clone(), |row, text| row.render(0, text));
         if self.frames.offer(&self.line, started_at, written_at) {
-            // What made it a successor is a remnant of the old line, which is now at risk once more.
-            self.rows.range_mut(line).for_each(|row| row.fresh_len = row.len());
+            // What made it a successor is a remnant of the old line, which is now at risk once
+            // more.
+            for row in self.rows.range_mut(line) {
+                row.fresh_len = row.len();
+            }
         }
     }
 
     fn render_line(&mut self, line: RangeInclusive<usize>, render: impl Fn(&Row, &mut Vec<u8>)) {
         self.line.clear();
-        self.rows.range(line).for_each(|row| render(row, &mut self.line));
+        for row in self.rows.range(line) {
+            render(row, &mut self.line);
+        }
     }
 
     fn rows_of_line(&self, index: usize) -> RangeInclusive<usize> {
         let first = (0..=index).rfind(|&row| !self.is_continuation(row)).unwrap_or(0);
-        first..=index + (index + 1..self.rows.len()).take_while(|&row| self.is_continuation(row)).count()
+        first
+            ..=index
+                + (index + 1..self.rows.len()).take_while(|&row| self.is_continuation(row)).count()
     }
 }

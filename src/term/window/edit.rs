@@ -90,11 +90,14 @@ impl Window {
 
     pub fn reset_modes(&mut self) {
         self.region = 0..self.height;
-        (self.clips_at_margin, self.insert_mode, self.line_editor_active) = (false, false, false);
+        self.clips_at_margin = false;
+        self.insert_mode = false;
+        self.line_editor_active = false;
     }
 
     pub fn insert_cells(&mut self, count: usize) {
-        let (col, width) = (self.col, self.width);
+        let col = self.col;
+        let width = self.width;
         self.row_to_change(self.row, col..usize::MAX).insert(col, count, width);
     }
 
@@ -127,8 +130,8 @@ impl Window {
     }
 
     pub fn erase_below(&mut self) {
-        // On some terminals `clear` sends "cursor home, erase below". A redraw that only moves up to the top
-        // row does not count as a clear.
+        // On some terminals `clear` sends "cursor home, erase below". A redraw that only moves up
+        // to the top row does not count as a clear.
         if self.last == LastOp::Home {
             return self.clear_screen();
         }

@@ -9,8 +9,9 @@ impl Window {
         let (count, last_is_open) = self.extent();
         for index in 0..count {
             let is_open = last_is_open && index + 1 == count;
-            let is_below_unused =
-                index > self.row && self.rows[index].is_empty() && self.rows[index].ending == Ending::Open;
+            let is_below_unused = index > self.row
+                && self.rows[index].is_empty()
+                && self.rows[index].ending == Ending::Open;
             // Unused rows below the cursor, such as the gap above a status bar, are not output yet.
             if !is_below_unused {
                 self.rows[index].flushed = self.emit_new_text(index, is_open);
@@ -30,8 +31,8 @@ impl Window {
         }
     }
 
-    /// Emits and removes the rows above the cursor, because the fast path's `plain` text has pushed them off
-    /// the screen. The cursor must be at a fresh line.
+    /// Emits and removes the rows above the cursor, because the fast path's `plain` text has pushed
+    /// them off the screen. The cursor must be at a fresh line.
     pub fn evict_all(&mut self, plain: &[u8]) {
         for _ in 0..std::mem::take(&mut self.row).min(self.rows.len()) {
             self.evict(0);
@@ -78,28 +79,33 @@ impl Window {
         text
     }
 
-    /// If the line that starts at row `first` has changed other than by growing, forgets what was flushed of
-    /// it, so that all its rows are emitted again.
+    /// If the line that starts at row `first` has changed other than by growing, forgets what was
+    /// flushed of it, so that all its rows are emitted again.
     fn forget_flush_if_redrawn(&mut self, first: usize) {
         let below = first + 1..self.rows.len();
         let last = first + below.take_while(|&index| self.is_continuation(index)).count();
-        let Some(last_flushed) = (first..=last).rfind(|&index| !self.rows[index].flushed.is_empty()) else {
+        let Some(last_flushed) =
+            (first..=last).rfind(|&index| !self.rows[index].flushed.is_empty())
+        else {
             return;
         };
         let is_intact = (first..=last_flushed).all(|index| {
-            let (text, flushed) = (self.text(index, false), &self.rows[index].flushed);
+            let text = self.text(index, false);
+            let flushed = &self.rows[index].flushed;
             if index == last_flushed { text.starts_with(flushed) } else { text == *flushed }
         });
         if !is_intact {
-            self.rows.range_mut(first..=last).for_each(|row| row.flushed.clear());
+            for row in self.rows.range_mut(first..=last) {
+                row.flushed.clear();
+            }
         }
     }
 
     fn text(&self, index: usize, is_open: bool) -> Vec<u8> {
         let row = &self.rows[index];
         let mut text = Vec::new();
-        // Trailing spaces are kept up to the cursor, as after a prompt, and also if a flush has already
-        // emitted them.
+        // Trailing spaces are kept up to the cursor, as after a prompt, and also if a flush has
+        // already emitted them.
         let is_at_cursor = index == self.row && row.ending == Ending::Open;
         row.render(if is_at_cursor { self.col } else { 0 }, &mut text);
         let flushed = row.flushed.strip_suffix(b"\n").unwrap_or(&row.flushed);

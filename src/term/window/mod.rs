@@ -12,7 +12,6 @@ use super::frames::Frames;
 use super::glyph::Glyph;
 pub use super::row::Ending;
 use super::row::Row;
-use overwide::Wrapping;
 
 const TAB_STOP: usize = 8;
 
@@ -34,7 +33,8 @@ pub struct Window {
     /// The rows from the top of the screen down to the lowest one used so far.
     rows: VecDeque<Row>,
     row: usize,
-    /// The cursor's column. After a row fills up, it stays at `width` or more until the next glyph wraps.
+    /// The cursor's column. After a row fills up, it stays at `width` or more until the next glyph
+    /// wraps.
     col: usize,
     saved_cursor: (usize, usize),
     /// The scroll region.
@@ -69,7 +69,8 @@ impl Window {
         (self.row, self.col)
     }
 
-    /// Changes the size. Rows are not reflowed, because that would not change the text that they emit.
+    /// Changes the size. Rows are not reflowed, because that would not change the text that they
+    /// emit.
     pub fn resize(&mut self, width: usize, height: usize) {
         while self.rows.len().max(self.row + 1) > height {
             self.extend_to(0);
@@ -79,8 +80,8 @@ impl Window {
         (self.width, self.height, self.region) = (width, height, 0..height);
     }
 
-    /// Whether the cursor is at the start of an unused line below all other text, with no mode set that would
-    /// alter plain lines. If so, the fast path can take over.
+    /// Whether the cursor is at the start of an unused line below all other text, with no mode set
+    /// that would alter plain lines. If so, the fast path can take over.
     pub fn is_at_fresh_line(&self) -> bool {
         let is_fresh = |row: &Row| {
             row.is_empty() && row.ending == Ending::Open && !row.redrawn && row.flushed.is_empty()
@@ -93,8 +94,8 @@ impl Window {
             && !self.frames.is_waiting()
     }
 
-    /// Prints one or more glyphs from the start of `text`, and returns how many bytes it used. `text` must
-    /// not start with a newline.
+    /// Prints one or more glyphs from the start of `text`, and returns how many bytes it used.
+    /// `text` must not start with a newline.
     #[inline(always)]
     pub fn print_some(&mut self, text: &[u8]) -> usize {
         if self.last != LastOp::Other {
@@ -182,7 +183,8 @@ impl Window {
         glyph.len
     }
 
-    /// A tab past the end of the row's text is stored as text. Anywhere else it only moves the cursor.
+    /// A tab past the end of the row's text is stored as text. Anywhere else it only moves the
+    /// cursor.
     fn tab(&mut self) {
         let cols = self.col..(self.col + 1).next_multiple_of(TAB_STOP).min(self.width - 1);
         self.col = cols.end;
@@ -195,8 +197,8 @@ impl Window {
     fn mark(&mut self, packed: u32) {
         let col = self.col;
         let row = self.row_mut(self.row);
-        // A row holds a limited number of zero-width glyphs, to bound its memory. Wrapping to the next row
-        // keeps the excess from being lost.
+        // A row holds a limited number of zero-width glyphs, to bound its memory. Wrapping to the
+        // next row keeps the excess from being lost.
         if row.try_mark(col, packed) {
             return;
         }
@@ -219,7 +221,8 @@ impl Window {
         } else if self.row + 1 < self.height {
             self.row += 1;
         } else {
-            // Below a scroll region the last row does not scroll, so the next line is printed over it.
+            // Below a scroll region the last row does not scroll, so the next line is printed over
+            // it.
             self.push_out(self.row);
         }
     }
@@ -242,4 +245,15 @@ impl Window {
         self.extend_to(index);
         &mut self.rows[index]
     }
+}
+
+/// Whether the program seems to know that the current line has wrapped.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Wrapping {
+    #[default]
+    Unknown,
+    /// The program moves the cursor within the line, so its rows behave as they do in a terminal.
+    Expected,
+    /// The program redraws the line as if it were one row.
+    Ignored,
 }

@@ -1,21 +1,10 @@
 //! What a carriage return means in a line that is wider than the terminal.
 //!
-//! A terminal returns to the start of the current row, and line editors rely on that. But a progress bar that
-//! ignores the terminal's width wants the start of its whole line. The output that follows the carriage
-//! return shows which was meant.
+//! A terminal returns to the start of the current row, and line editors rely on that. But a
+//! progress bar that ignores the terminal's width wants the start of its whole line. The output
+//! that follows the carriage return shows which was meant.
 
-use super::{Glyph, LastOp, Row, Window};
-
-/// Whether the program seems to know that the current line has wrapped.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Wrapping {
-    #[default]
-    Unknown,
-    /// The program moves the cursor within the line, so its rows behave as they do in a terminal.
-    Expected,
-    /// The program redraws the line as if it were one row.
-    Ignored,
-}
+use super::{Glyph, LastOp, Row, Window, Wrapping};
 
 impl Window {
     #[inline]
@@ -24,7 +13,10 @@ impl Window {
         self.frames.is_redrawing |= self.rows.get(self.row).is_none_or(Row::is_empty);
         self.col = 0;
         self.last = LastOp::Other;
-        if self.is_continuation(self.row) && self.wrapping != Wrapping::Expected && !self.line_editor_active {
+        if self.is_continuation(self.row)
+            && self.wrapping != Wrapping::Expected
+            && !self.line_editor_active
+        {
             if self.was_wrap_forced_by(b' '.into()) {
                 self.wrapping = Wrapping::Expected;
             } else {
@@ -34,8 +26,8 @@ impl Window {
     }
 
     pub fn set_line_editor_active(&mut self, is_active: bool) {
-        // If the input exactly filled its row, the editor wrapped only to have somewhere to put the cursor.
-        // What follows is output, and must not be joined to that line.
+        // If the input exactly filled its row, the editor wrapped only to have somewhere to put the
+        // cursor. What follows is output, and must not be joined to that line.
         let is_spare = |row: &Row| !row.has_visible_text();
         if !is_active
             && self.col == 0
@@ -47,8 +39,9 @@ impl Window {
         self.line_editor_active = is_active;
     }
 
-    /// Handles the first glyph after a carriage return in a wrapped line. Unless the program forced the wrap
-    /// on purpose, this begins a new frame, so the cursor goes to the start of the whole line.
+    /// Handles the first glyph after a carriage return in a wrapped line. Unless the program forced
+    /// the wrap on purpose, this begins a new frame, so the cursor goes to the start of the whole
+    /// line.
     pub(super) fn start_frame(&mut self, glyph: Glyph) {
         if self.was_wrap_forced_by(glyph.packed) || self.was_wrap_forced_by_padding(glyph) {
             self.wrapping = Wrapping::Expected;
@@ -57,7 +50,8 @@ impl Window {
         }
     }
 
-    /// Finishes the current line before a line feed, which must move below all the rows of that line.
+    /// Finishes the current line before a line feed, which must move below all the rows of that
+    /// line.
     pub(super) fn leave_line(&mut self) {
         self.complete_erasure();
         if self.wrapping == Wrapping::Ignored {
@@ -86,15 +80,16 @@ impl Window {
         self.truncate_row(self.row, self.width);
     }
 
-    /// Whether the cursor's row holds only the glyph `packed`. Line editors force a wrap by printing one
-    /// glyph too many and then a carriage return.
+    /// Whether the cursor's row holds only the glyph `packed`. Line editors force a wrap by
+    /// printing one glyph too many and then a carriage return.
     fn was_wrap_forced_by(&self, packed: u32) -> bool {
         let row = self.rows.get(self.row);
-        self.wrapping == Wrapping::Unknown && row.is_some_and(|row| row.len() == 1 && row.cell(0) == packed)
+        self.wrapping == Wrapping::Unknown
+            && row.is_some_and(|row| row.len() == 1 && row.cell(0) == packed)
     }
 
-    /// Whether the wrap came from zsh, which moves past an unfinished line by printing a marker and a row's
-    /// worth of spaces.
+    /// Whether the wrap came from zsh, which moves past an unfinished line by printing a marker and
+    /// a row's worth of spaces.
     fn was_wrap_forced_by_padding(&self, next: Glyph) -> bool {
         let spaces = |index| self.rows.get(index).map_or(0, Row::trailing_spaces);
         self.wrapping == Wrapping::Unknown

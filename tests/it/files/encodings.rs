@@ -33,7 +33,23 @@ fn a_byte_order_mark_decides_the_encoding_and_is_not_shown() {
     is_understood(&marked, TEXT, None);
     is_understood(utf16(&marked, u16::to_le_bytes), TEXT, None);
     is_understood(utf16(&marked, u16::to_be_bytes), TEXT, None);
-    is_understood(marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect::<Vec<_>>(), TEXT, None);
+}
+
+#[test]
+fn an_encoding_that_is_not_recognised_has_a_way_to_the_text() {
+    let world = World::new();
+    world.write(
+        "f",
+        format!("\u{FEFF}{TEXT}")
+            .chars()
+            .flat_map(|c| u32::from(c).to_le_bytes())
+            .collect::<Vec<_>>(),
+    );
+    let refused = world.tailcap(&["read", "f"]);
+    refused.fails(2, "f is in UTF-32");
+    world.bash(refused.errors.split_once("with: ").unwrap().1).is(0, TEXT);
+    world.write("f", utf16(TEXT, u16::to_be_bytes));
+    world.tailcap(&["read", "f", "--encoding=utf-16be"]).is(0, TEXT);
 }
 
 #[test]
@@ -43,8 +59,6 @@ fn a_guessed_encoding_has_a_note() {
         TEXT,
         Some("Encoding guessed: Windows-1252 (Latin-1)."),
     );
-    is_understood(utf16(TEXT, u16::to_le_bytes), TEXT, Some("Encoding guessed: UTF-16LE."));
-    is_understood(utf16(TEXT, u16::to_be_bytes), TEXT, Some("Encoding guessed: UTF-16BE."));
 }
 
 #[test]
@@ -65,12 +79,12 @@ fn a_cr_can_be_searched_for_and_is_not_trailing_space() {
 }
 
 #[test]
-fn latin1_is_recognised_however_late_it_shows() {
+fn latin1_that_shows_late_is_noted_and_can_be_named() {
     let world = World::new();
     world.write("f", [seq(1, 50_000).as_bytes(), b"caf\xe9"].concat());
     world.tailcap(&["read", "f", "--limit=1"]).says(0, "1\n\n[Showing lines 1-1 of 50001");
-    world.tailcap(&["read", "f", "--offset=50001"]).says(0, "café\n\n[Encoding guessed");
-    world.tailcap(&["grep", "é$"]).says(0, "f:50001: café\n");
+    world.tailcap(&["read", "f", "--offset=50001"]).says(0, "caf\u{FFFD}\n\n[Replaced 1 byte");
+    world.tailcap(&["grep", "é$", "--encoding=latin1"]).says(0, "f:50001: café\n");
 }
 
 #[test]
@@ -84,9 +98,10 @@ fn utf8_with_a_stray_byte_stays_utf8() {
 fn a_long_line_pages_in_any_encoding() {
     let world = World::new();
     let text = format!("a\n{}\nz\n", "é1".repeat(40_000));
-    for saved in
-        [utf16(&format!("\u{FEFF}{text}"), u16::to_le_bytes), text.chars().map(|c| c as u8).collect()]
-    {
+    for saved in [
+        utf16(&format!("\u{FEFF}{text}"), u16::to_le_bytes),
+        text.chars().map(|c| c as u8).collect(),
+    ] {
         world.write("f", saved);
         assert_eq!(joined(&follow(&world, "tailcap read f", "")), text);
     }
@@ -95,13 +110,21 @@ fn a_long_line_pages_in_any_encoding() {
 #[test]
 fn legacy_encodings_are_detected_or_can_be_named() {
     for (encoding, text, word) in [
-        (encoding_rs::GBK, "// 这个函数用来计算两个数的和，并返回结果。\nint add();\n// 结束\n", "函数"),
+        (
+            encoding_rs::GBK,
+            "// 这个函数用来计算两个数的和，并返回结果。\nint add();\n// 结束\n",
+            "函数",
+        ),
         (
             encoding_rs::SHIFT_JIS,
             "// この関数は二つの数を足して、結果を返します。\nint add();\n// 終わり\n",
             "関数",
         ),
-        (encoding_rs::WINDOWS_1251, "// Эта функция складывает два числа.\nint add();\n// Да\n", "функция"),
+        (
+            encoding_rs::WINDOWS_1251,
+            "// Эта функция складывает два числа.\nint add();\n// Да\n",
+            "функция",
+        ),
     ] {
         let (world, note) = (World::new(), format!("Encoding guessed: {}.", encoding.name()));
         world.write("f", encoding.encode(text).0);

@@ -16,11 +16,14 @@ fn world_with(names: &[&str]) -> World {
 
 #[test]
 fn a_glob_with_a_slash_is_anchored_inside_and_outside_a_repository() {
-    let world = world_with(&["z.rs", "src/b.rs", "src/a.rs", "src/deep/c.rs", "x/src/d.rs", "target/e.rs"]);
+    let world =
+        world_with(&["z.rs", "src/b.rs", "src/a.rs", "src/deep/c.rs", "x/src/d.rs", "target/e.rs"]);
     world.write(".gitignore", "target/\n");
     let absolute = format!("{}/src/*.rs", world.path("work").display());
     for _ in ["outside", "inside"] {
-        world.tailcap(&["find", "*.rs"]).is(0, "src/a.rs\nsrc/b.rs\nsrc/deep/c.rs\nx/src/d.rs\nz.rs\n");
+        world
+            .tailcap(&["find", "*.rs"])
+            .is(0, "src/a.rs\nsrc/b.rs\nsrc/deep/c.rs\nx/src/d.rs\nz.rs\n");
         for glob in ["./src/*.rs", "src/*.rs", &absolute] {
             world.tailcap(&["find", glob]).is(0, "src/a.rs\nsrc/b.rs\n");
         }
@@ -49,7 +52,10 @@ fn exactly_1000_files_have_no_notice_and_one_more_has() {
     world.write("2000", "");
     let ran = world.tailcap(&["find", "*"]);
     assert_eq!(ran.says(0, "1001 results").output(), all);
-    assert_eq!(ran.footer(), "[1000 results limit reached. Use --limit=2000 for more, or refine pattern.]");
+    assert_eq!(
+        ran.footer(),
+        "[1000 results limit reached. Use --limit=2000 for more, or refine pattern.]"
+    );
     assert_eq!(joined(&follow(&world, "tailcap find '*'", "--max-bytes=1KB")), all + "2000\n");
 }
 

@@ -15,7 +15,10 @@ fn exactly_100_matches_have_no_notice_and_one_more_has() {
     world.write("g", "1\n");
     let ran = world.tailcap(&["grep", "."]);
     assert_eq!(ran.says(0, "101 matches in 2 files").output(), rows("f", 1..=100));
-    assert_eq!(ran.footer(), "[100 matches limit reached. Use --limit=200 for more, or refine pattern.]");
+    assert_eq!(
+        ran.footer(),
+        "[100 matches limit reached. Use --limit=200 for more, or refine pattern.]"
+    );
     world.tailcap(&["grep", ".", "--limit=200"]).is(0, &(rows("f", 1..=100) + "g:1: 1\n"));
 }
 
@@ -34,7 +37,9 @@ fn a_larger_limit_is_not_hinted_where_it_could_show_nothing_new() {
     let world = World::new();
     world.write("f", seq(1, 300));
     for flag in ["--max-lines=100", "--reply-max-lines=102", "--max-bytes=890"] {
-        world.tailcap(&["grep", ".", flag]).says(0, "[100 matches limit reached. Use --offset=101 for more");
+        world
+            .tailcap(&["grep", ".", flag])
+            .says(0, "[100 matches limit reached. Use --offset=101 for more");
     }
 }
 
@@ -43,10 +48,13 @@ fn a_match_in_a_long_line_comes_with_500_characters_and_its_column() {
     let world = World::new();
     world.write("my bundle.js", format!("{0}NEEDLE{0}\n", "é".repeat(128_000)));
     let ran = world.tailcap(&["grep", "NEEDLE"]);
-    let row = format!("my bundle.js:1: ...{0}NEEDLE{0}... [match at column 256001]\n", "é".repeat(247));
+    let row =
+        format!("my bundle.js:1: ...{0}NEEDLE{0}... [match at column 256001]\n", "é".repeat(247));
     assert_eq!(ran.output(), row);
     world.bash(ran.after("See: ")).says(0, "Showing bytes 1-51200");
-    world.tailcap(&["read", "my bundle.js", "--column=256001", "--max-bytes=6"]).says(0, "NEEDLE\n");
+    world
+        .tailcap(&["read", "my bundle.js", "--column=256001", "--max-bytes=6"])
+        .says(0, "NEEDLE\n");
     let tight = world.tailcap(&["grep", "NEEDLE", "--reply-max-bytes=240"]);
     tight.says(0, "éNEEDLEé").says(0, "(240B reply limit)");
 }
@@ -79,7 +87,9 @@ fn context_is_marked_and_never_repeated() {
     world.write("f", seq(1, 12));
     let expected = "f-2- 2\nf:3: 3\nf-4- 4\nf:5: 5\nf-6- 6\nf-10- 10\nf:11: 11\nf-12- 12\n";
     world.tailcap(&["grep", "^(3|5|11)$", "-C1"]).is(0, expected);
-    world.tailcap(&["grep", "^(3|5|11)$", "-C1", "--offset=3"]).is(0, "f-10- 10\nf:11: 11\nf-12- 12\n");
+    world
+        .tailcap(&["grep", "^(3|5|11)$", "-C1", "--offset=3"])
+        .is(0, "f-10- 10\nf:11: 11\nf-12- 12\n");
 }
 
 #[test]
@@ -112,7 +122,10 @@ fn hidden_files_are_searched_but_not_git_or_ignored_ones_unless_named() {
 fn files_that_were_not_searched_are_counted() {
     let world = World::new();
     world.write("a.bin", b"\0\0\x01\x02needle\n");
-    world.bash("mkfifo fifo; ln -s . loop; ln -s a.bin link; mkdir shut; touch secret; chmod 0 shut secret");
+    world.bash(
+        "mkfifo fifo; ln -s . loop; ln -s a.bin link; mkdir shut; touch secret; chmod 0 \
+                shut secret",
+    );
     let ran = with_permissions(&world, "grep needle");
     world.bash("chmod 700 shut");
     ran.says(1, "[Skipped 1 binary file (a.bin).")
@@ -137,7 +150,8 @@ fn a_user_with_no_account_and_no_home_can_search() {
     world.write("f", "needle\n");
     // In a namespace with no mapping but this one, the user is one that no account has.
     let as_stranger = "unshare --map-user=424242 --map-group=424242";
-    let as_stranger = if world.bash(&format!("{as_stranger} true")).status == 0 { as_stranger } else { "" };
+    let as_stranger =
+        if world.bash(&format!("{as_stranger} true")).status == 0 { as_stranger } else { "" };
     world.bash(&format!("{as_stranger} env -u HOME tailcap grep needle")).is(0, "f:1: needle\n");
 }
 
@@ -175,7 +189,9 @@ fn habits_from_other_greps_work_or_are_named() {
     world.tailcap(&["find", ".", "src"]).is(0, "src/a.rs\nsrc/deep/\nsrc/deep/b.rs\n");
     world.tailcap(&["find", "../work/*.rs", "../work"]).is(0, "../work/c.rs\n");
     for everything in ["--glob=src/", "--glob=."] {
-        world.tailcap(&["grep", "one", "src", everything]).is(0, "src/a.rs:1: one\nsrc/deep/b.rs:1: one\n");
+        world
+            .tailcap(&["grep", "one", "src", everything])
+            .is(0, "src/a.rs:1: one\nsrc/deep/b.rs:1: one\n");
     }
     world.tailcap(&["find", "~/*.txt"]).fails(2, "leaves the root");
     // Here the glob can mean what it says.
@@ -188,7 +204,10 @@ fn a_list_that_was_cut_has_no_total() {
     let world = World::new();
     world.write("f", "a\na\na\n");
     let total = |flag| world.tailcap(&["grep", "a", "--json", flag]).json()["total_bytes"].as_u64();
-    assert_eq!([total("--limit=3"), total("--limit=1"), total("--offset=2")], [Some(21), None, None]);
+    assert_eq!(
+        [total("--limit=3"), total("--limit=1"), total("--offset=2")],
+        [Some(21), None, None]
+    );
 }
 
 #[test]

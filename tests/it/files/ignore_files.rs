@@ -27,7 +27,9 @@ fn an_ignore_file_that_is_endless_or_huge_is_skipped_with_a_note() {
             world.bash(&format!("rm {place}; {make} {place}")).is(0, "");
             for call in ["grep needle repo/sub --glob '*.txt'", "find '*.txt' repo/sub"] {
                 let ran = with_memory(&world, 100, call);
-                ran.says(0, "repo/sub/deep/a.txt").says(0, "Skipped the ignore rules of").says(0, reason);
+                ran.says(0, "repo/sub/deep/a.txt")
+                    .says(0, "Skipped the ignore rules of")
+                    .says(0, reason);
             }
         }
     }
@@ -59,16 +61,30 @@ fn the_files_that_are_left_out_are_those_that_git_leaves_out() {
     world.bash("git init -q . && git config --global core.excludesFile '~/my ignore'").is(0, "");
     world.write("../home/my ignore", "*.swp\n/top.bak\n");
     world.write(".git/info/exclude", "private*\n");
-    world.write(".gitignore", "\u{feff}*.log\r\n# comment\n/build/\n!private.ok\ndoc/**/*.pdf\n\\#x\n");
+    world.write(
+        ".gitignore",
+        "\u{feff}*.log\r\n# comment\n/build/\n!private.ok\ndoc/**/*.pdf\n\\#x\n",
+    );
     world.write("sub/.gitignore", "!keep.log\n/only\n");
     for directory in ["", "sub/", "sub/in/", "sub2/", "build/", "sub/build/", "doc/", "doc/a/"] {
-        for name in ["a.log", "keep.log", "only", "private.ok", "private1", "x.swp", "top.bak", "m.pdf", "#x"]
-        {
+        for name in [
+            "a.log",
+            "keep.log",
+            "only",
+            "private.ok",
+            "private1",
+            "x.swp",
+            "top.bak",
+            "m.pdf",
+            "#x",
+        ] {
             world.write(&format!("{directory}{name}"), "");
         }
     }
     for root in [".", "sub", "sub/in", "doc"] {
         let by_git = world.bash(&format!("cd {root}; git ls-files -o --exclude-standard | sort"));
-        world.bash(&format!("cd {root}; tailcap find '*' | grep -v '/$' | sort")).is(0, &by_git.text);
+        world
+            .bash(&format!("cd {root}; tailcap find '*' | grep -v '/$' | sort"))
+            .is(0, &by_git.text);
     }
 }

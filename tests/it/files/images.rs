@@ -12,8 +12,9 @@ use crate::support::World;
 
 /// Red on the left, and blue on the right.
 fn picture(width: u32, height: u32, format: ImageFormat) -> Vec<u8> {
-    let pixels =
-        RgbImage::from_fn(width, height, |x, _| if x < width / 2 { [255, 0, 0] } else { [0, 0, 255] }.into());
+    let pixels = RgbImage::from_fn(width, height, |x, _| {
+        if x < width / 2 { [255, 0, 0] } else { [0, 0, 255] }.into()
+    });
     encoded(&pixels, format)
 }
 
@@ -28,7 +29,8 @@ fn over_mcp(client: &mut Client, path: &str) -> (String, Vec<u8>) {
     let result = client.ask("tools/call", json!({ "name": "read", "arguments": { "path": path } }));
     let [text, image] = [0, 1].map(|index| &result["content"][index]);
     assert_eq!(image["type"], "image", "{text}");
-    let data = base64::engine::general_purpose::STANDARD.decode(image["data"].as_str().unwrap()).unwrap();
+    let data =
+        base64::engine::general_purpose::STANDARD.decode(image["data"].as_str().unwrap()).unwrap();
     assert_eq!(image["mimeType"], image::guess_format(&data).unwrap().to_mime_type());
     (text["text"].as_str().unwrap().to_owned(), data)
 }
@@ -37,7 +39,8 @@ fn over_mcp(client: &mut Client, path: &str) -> (String, Vec<u8>) {
 fn each_format_is_described_and_over_mcp_sent_whatever_its_name() {
     let world = World::new();
     let (mut daemon, socket) = world.daemon(&[]);
-    let mut clients = [&[][..], &["--socket", &socket]].map(|route| Client::start(&world, "pi", route));
+    let mut clients =
+        [&[][..], &["--socket", &socket]].map(|route| Client::start(&world, "pi", route));
     for (format, kind) in [
         (ImageFormat::Png, "PNG"),
         (ImageFormat::Jpeg, "JPEG"),
@@ -46,7 +49,9 @@ fn each_format_is_described_and_over_mcp_sent_whatever_its_name() {
     ] {
         let file = picture(30, 20, format);
         world.write("f.txt", &file);
-        world.tailcap(&["read", "f.txt"]).says(0, &format!("[f.txt is a {kind} image of 30x20 pixels ("));
+        world
+            .tailcap(&["read", "f.txt"])
+            .says(0, &format!("[f.txt is a {kind} image of 30x20 pixels ("));
         clients.iter_mut().for_each(|client| assert_eq!(over_mcp(client, "f.txt").1, file));
     }
     world.write("text.png", "GIF89a is a format\n");

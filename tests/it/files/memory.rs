@@ -19,7 +19,11 @@ fn a_large_reply_of_short_lines_fits_three_times_its_size() {
         "read f",
         "grep line f --limit 9999999 --json",
     ] {
-        let ran = with_memory(&world, BASE + 3 * 8, &format!("{call} --max-bytes 8MB --max-lines 9999999"));
+        let ran = with_memory(
+            &world,
+            BASE + 3 * 8,
+            &format!("{call} --max-bytes 8MB --max-lines 9999999"),
+        );
         assert!(ran.status == 0 && ran.text.len() > 8_000_000, "{call}: {}", ran.errors);
     }
 }
@@ -31,7 +35,8 @@ fn the_mcp_server_needs_less_than_three_times_a_large_reply() {
     world.write("f", format!("{}\n", "long line ".repeat(40)).repeat(50_000));
     let mut client = Client::start(&world, "any", &["--max-bytes=16MB", "--max-lines=9999999"]);
     let peak = |client: &Client| {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", client.server.id())).unwrap();
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", client.server.id())).unwrap();
         let (_, peak) = status.split_once("VmHWM:").unwrap();
         peak.split_whitespace().next().unwrap().parse::<usize>().unwrap() << 10
     };
@@ -39,5 +44,9 @@ fn the_mcp_server_needs_less_than_three_times_a_large_reply() {
     let before = peak(&client);
     let reply = client.call("grep", json!({ "pattern": "line", "limit": 9_999_999 }), false);
     let growth = peak(&client) - before;
-    assert!(reply.len() > 16_000_000 && growth < reply.len() * 11 / 4, "{growth} for {}", reply.len());
+    assert!(
+        reply.len() > 16_000_000 && growth < reply.len() * 11 / 4,
+        "{growth} for {}",
+        reply.len()
+    );
 }

@@ -58,10 +58,15 @@ fn an_empty_search_says_what_would_match() {
     world.tailcap(&["grep", "Needle", "--glob=*.py"]).says(1, "the globs select none");
     for call in [["grep", "zebra"], ["find", "zebra"]] {
         let text = world.tailcap(&call).text;
-        assert!(!["case", "path matches", "nearest"].iter().any(|claim| text.contains(claim)), "{text}");
+        assert!(
+            !["case", "path matches", "nearest"].iter().any(|claim| text.contains(claim)),
+            "{text}"
+        );
     }
     world.write("large", "text\n".repeat(8 << 20));
-    world.tailcap(&["grep", "zebra", "large"]).is(1, "[To match in any case, add -i.]\n[No matches.]\n");
+    world
+        .tailcap(&["grep", "zebra", "large"])
+        .is(1, "[To match in any case, add -i.]\n[No matches.]\n");
 }
 
 #[test]
@@ -94,5 +99,7 @@ fn any_other_path_gets_the_nearest_names() {
         .tailcap(&["grep", "Needle", "src/mian.rs", "README.md"])
         .says(0, "README.md:1:")
         .says(0, "Nearest: src/main.rs");
-    world.tailcap(&["grep", "zebra", "absent", "README.md"]).says(2, "Left out 1 path: cannot read absent");
+    world
+        .tailcap(&["grep", "zebra", "absent", "README.md"])
+        .says(2, "Left out 1 path: cannot read absent");
 }

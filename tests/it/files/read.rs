@@ -35,8 +35,10 @@ fn the_footer_names_the_limit_that_cut_and_the_next_offset() {
         ("--max-bytes=10", 5, "10B limit", "bytes"),
         ("--reply-max-lines=10", 8, "10 line reply limit", "reply"),
     ] {
-        let footer =
-            format!("[Showing lines 1-{last} of 5000 ({limit}). Use --offset={} to continue.]", last + 1);
+        let footer = format!(
+            "[Showing lines 1-{last} of 5000 ({limit}). Use --offset={} to continue.]",
+            last + 1
+        );
         world.tailcap(&["read", "f", flag]).is(0, &format!("{}\n{footer}\n", seq(1, last)));
         let json = world.tailcap(&["read", "f", flag, "--json"]).json();
         assert_eq!((&json["limit"], &json["last_line"]), (&kind.into(), &last.into()));
@@ -48,7 +50,9 @@ fn a_long_line_is_refused_with_a_quoted_command_that_pages_through_it() {
     let world = World::new();
     let content = format!("first\n{}\nlast", "é😀x".repeat(73_000));
     world.write("my bundle.js", &content);
-    world.tailcap(&["read", "my bundle.js"]).says(0, "first\n\n[Showing lines 1-1 of 3 (50KB limit).");
+    world
+        .tailcap(&["read", "my bundle.js"])
+        .says(0, "first\n\n[Showing lines 1-1 of 3 (50KB limit).");
     let refusal = world.tailcap(&["read", "my bundle.js", "--offset=2"]);
     refusal.says(2, "[Line 2 has 511000 bytes and does not fit (50KB limit).");
     assert!(refusal.footer().ends_with("tailcap read 'my bundle.js' --offset=2 --column=1]"));
@@ -78,7 +82,8 @@ fn a_column_starts_at_a_whole_character_and_ends_with_its_line() {
 #[test]
 fn hints_alone_recover_an_indented_file_under_a_tiny_cap_whatever_its_path() {
     let world = World::new();
-    let content = "def f():\n\tif x:  \n\n        return 1\n".repeat(100) + &" y".repeat(200) + "\nend\n";
+    let content =
+        "def f():\n\tif x:  \n\n        return 1\n".repeat(100) + &" y".repeat(200) + "\nend\n";
     for name in ["f.py".to_owned(), "-it's $x\n".to_owned(), "n".repeat(230)] {
         world.write(&name, &content);
         let call = format!("tailcap read './{}'", name.replace('\'', r"'\''"));
@@ -133,7 +138,8 @@ fn what_is_not_a_file_gets_a_prompt_and_clear_answer() {
 fn a_file_that_grows_is_read_up_to_its_size_at_opening() {
     let world = World::new();
     world.write("log", seq(1, 3000));
-    let script = "(while :; do echo more; done >>log 2>&- &); tailcap read log && tailcap grep absent log";
+    let script =
+        "(while :; do echo more; done >>log 2>&- &); tailcap read log && tailcap grep absent log";
     world.bash(script).says(1, "(2000 line limit). Use --offset=2001 to continue.]\n[No matches.]");
 }
 
@@ -142,7 +148,8 @@ fn counting_a_huge_file_stops_in_time_in_little_memory_and_says_so() {
     let world = World::new();
     let path = world.write("huge", seq(1, 30_000));
     File::options().append(true).open(path).unwrap().set_len(1 << 40).unwrap();
-    with_memory(&world, 8, "read huge").says(0, "of at least 30001 (2000 line limit). Use --offset=2001");
+    with_memory(&world, 8, "read huge")
+        .says(0, "of at least 30001 (2000 line limit). Use --offset=2001");
     with_memory(&world, 8, "read huge --offset=30001").says(2, "Line 30001 has at least ");
 }
 
@@ -191,10 +198,15 @@ fn lines_can_be_numbered_and_counted_from_the_end() {
     world.write("f", "a\n\n\tc\nd");
     world.tailcap(&["read", "f", "-n", "--offset=0"]).is(0, "1\ta\n2\t\n3\t\tc\n4\td");
     world.tailcap(&["read", "f", "--numbers", "--offset", "-2"]).is(0, "3\t\tc\n4\td");
-    world.tailcap(&["read", "f", "--offset=-99", "--column=0"]).says(0, "a\n\n[Showing line 1 of 4");
+    world
+        .tailcap(&["read", "f", "--offset=-99", "--column=0"])
+        .says(0, "a\n\n[Showing line 1 of 4");
     world.write("f", seq(1, 300));
     let numbered: String = (51..=300).map(|line| format!("{line}\t{line}\n")).collect();
-    assert_eq!(joined(&follow(&world, "tailcap read f -n --offset=-250", "--max-bytes=500")), numbered);
+    assert_eq!(
+        joined(&follow(&world, "tailcap read f -n --offset=-250", "--max-bytes=500")),
+        numbered
+    );
 }
 
 #[test]

@@ -19,13 +19,15 @@ impl Caps {
     fn flags(&self) -> String {
         let Self { lines, bytes, reply_lines, reply_bytes } = self;
         format!(
-            "--max-lines={lines} --max-bytes={bytes} --reply-max-lines={reply_lines} --reply-max-bytes={reply_bytes}"
+            "--max-lines={lines} --max-bytes={bytes} --reply-max-lines={reply_lines} \
+             --reply-max-bytes={reply_bytes}"
         )
     }
 
     fn hold(&self, reply: &Value) -> bool {
         let output = reply["output"].as_str().unwrap();
-        let notes: Vec<_> = reply["notes"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+        let notes: Vec<_> =
+            reply["notes"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
         let (lines, note_bytes) =
             (output.lines().count(), notes.iter().map(|note| note.len() + 1).sum::<usize>());
         (lines <= self.lines && lines + notes.len() <= self.reply_lines)
@@ -34,17 +36,20 @@ impl Caps {
 }
 
 fn caps() -> impl Strategy<Value = Caps> {
-    (1..30usize, 60..900usize, 5..30usize, 240..900usize)
-        .prop_map(|(lines, bytes, reply_lines, reply_bytes)| Caps { lines, bytes, reply_lines, reply_bytes })
+    (1..30usize, 60..900usize, 5..30usize, 240..900usize).prop_map(
+        |(lines, bytes, reply_lines, reply_bytes)| Caps { lines, bytes, reply_lines, reply_bytes },
+    )
 }
 
 fn text() -> impl Strategy<Value = String> {
     let line = prop_oneof![5 => "[ab \té😀]{0,20}(\n|\r\n)", 1 => "[ab \té😀]{100,600}\n"];
-    (prop::collection::vec(line, 1..20), "[ab😀]{0,3}").prop_map(|(lines, end)| lines.concat() + &end)
+    (prop::collection::vec(line, 1..20), "[ab😀]{0,3}")
+        .prop_map(|(lines, end)| lines.concat() + &end)
 }
 
 fn config() -> Config {
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(16);
+    let cases =
+        std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(16);
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 

@@ -1,4 +1,5 @@
-//! Everyday commands under `bash -c`, under `classic` and under `agent`: status, text and files left behind.
+//! Everyday commands under `bash -c`, under `classic` and under `agent`: status, text and files
+//! left behind.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -43,7 +44,8 @@ fn start_server() -> String {
                 Some("/binary") => ("200 OK", "a\0b\n"),
                 _ => ("404 Not Found", ""),
             };
-            let _ = write!(stream, "HTTP/1.0 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+            let _ =
+                write!(stream, "HTTP/1.0 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
         }
     });
     url
@@ -93,7 +95,9 @@ impl<'a> Bench<'a> {
     fn program(&self, program: &str) -> Command {
         let mut command = self.world.program("setsid");
         command.args(["-w", program]).env("SERVER", self.server).env("TERM", "xterm-256color");
-        command.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "@1700000000 +0000")));
+        command.envs(
+            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "@1700000000 +0000")),
+        );
         command.env("PYTHONDONTWRITEBYTECODE", "1");
         command
     }
@@ -141,10 +145,15 @@ impl<'a> Bench<'a> {
             let ours = self.tailcap(&["--preset", preset, "--keep=tail"], script);
             let fault = fault(kind, &bash, &ours)?;
             let shown = |outcome: &Outcome| {
-                let text: String = String::from_utf8_lossy(&outcome.text).chars().take(600).collect();
+                let text: String =
+                    String::from_utf8_lossy(&outcome.text).chars().take(600).collect();
                 format!("{} {text:?} {:?}", outcome.status, outcome.notes)
             };
-            Some(format!("{script}\n  {preset}: {fault}\n  bash: {}\n  ours: {}", shown(&bash), shown(&ours)))
+            Some(format!(
+                "{script}\n  {preset}: {fault}\n  bash: {}\n  ours: {}",
+                shown(&bash),
+                shown(&ours)
+            ))
         };
         presets.into_iter().filter_map(fault_under).collect()
     }
@@ -155,15 +164,24 @@ fn fault(kind: &str, bash: &Outcome, ours: &Outcome) -> Option<&'static str> {
     let has_same_effect = ours.status == bash.status && ours.files == bash.files;
     let is_same = has_same_effect && ours.text == bash.text;
     let checks = match kind {
-        "same" => vec![(is_same, "it differs"), (ours.notes.is_empty() || ours.has_file, "it has a note")],
+        "same" => {
+            vec![(is_same, "it differs"), (ours.notes.is_empty() || ours.has_file, "it has a note")]
+        }
         "layout" => {
             let text = String::from_utf8_lossy(&ours.text);
             let theirs = String::from_utf8_lossy(&bash.text);
-            let has_every_word = theirs.split(|c: char| !c.is_alphanumeric()).all(|word| text.contains(word));
-            vec![(has_same_effect, "its status or files differ"), (has_every_word, "a word is missing")]
+            let has_every_word =
+                theirs.split(|c: char| !c.is_alphanumeric()).all(|word| text.contains(word));
+            vec![
+                (has_same_effect, "its status or files differ"),
+                (has_every_word, "a word is missing"),
+            ]
         }
         "cleaned" => {
-            vec![(has_same_effect, "its status or files differ"), (!ours.text.is_empty(), "it is empty")]
+            vec![
+                (has_same_effect, "its status or files differ"),
+                (!ours.text.is_empty(), "it is empty"),
+            ]
         }
         "asks" | "set" | "note" => vec![(!is_same, "it no longer differs")],
         _ => panic!("unknown kind {kind}"),

@@ -1,16 +1,20 @@
-//! Systems that withhold something: the list of processes, the adoption of orphans, PTYs, or memory.
+//! Systems that withhold something: the list of processes, the adoption of orphans, PTYs, or
+//! memory.
 
 use serde_json::json;
 
 use crate::support::{Ran, Run, World, has, report_skipped};
 
 /// Leaves processes that ignore TERM, detach, or both. Each has the FIFO `alive` open.
-pub const SCATTER: &str = "exec 5>alive; (trap '' TERM; sleep 1000) & setsid sleep 1000 & (setsid sleep 1000 &); \
-    sh -c 'trap \"touch trapped; exit\" TERM; sleep 1000 & wait' & touch ready; sleep 1000";
+pub const SCATTER: &str = "exec 5>alive; (trap '' TERM; sleep 1000) & setsid sleep 1000 & (setsid \
+    sleep 1000 &); sh -c 'trap \"touch trapped; exit\" TERM; sleep 1000 & wait' & touch ready; \
+    sleep 1000";
 
 /// Runs `script` in namespaces of its own, as their root. Every process in them ends with it.
 pub fn unshared(world: &World, script: &str) -> Option<Ran> {
-    let run = |script| world.program("unshare").args(["-rmpf", "--kill-child", "bash", "-c", script]).ran();
+    let run = |script| {
+        world.program("unshare").args(["-rmpf", "--kill-child", "bash", "-c", script]).ran()
+    };
     if has("unshare") && run("mount -t tmpfs none /proc").status == 0 {
         return Some(run(script));
     }
@@ -33,7 +37,8 @@ fn a_timeout_ends_everything_without_a_usable_list_of_processes() {
     // A new pid namespace keeps the old `/proc` until something is mounted there.
     for preparation in ["true", "mount -t tmpfs none /proc"] {
         let world = World::new();
-        let Some(ran) = unshared(&world, &format!("{preparation}; {}", timeout_script(&world))) else {
+        let Some(ran) = unshared(&world, &format!("{preparation}; {}", timeout_script(&world)))
+        else {
             return;
         };
         ran.says(1, "All the command's processes were ended.]\nnone left\nstranger lives\n");
@@ -92,7 +97,8 @@ fn a_stop_does_not_search_the_pids_for_a_child_that_has_ended() {
 fn a_stranger_on_a_terminal_with_the_same_number_is_spared() {
     let world = World::new();
     let client = json!({ "name": "test", "version": "1" });
-    let opening = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+    let opening =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
     let command = "tty <&1; sleep 1000 &>/dev/null & echo $! >ours";
     let call = json!({ "name": "bash", "arguments": { "command": command } });
     let requests = [
@@ -101,7 +107,8 @@ fn a_stranger_on_a_terminal_with_the_same_number_is_spared() {
         json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call }),
     ];
     world.write("requests", requests.map(|request| format!("{request}\n")).concat());
-    // With terminals of its own, the second command is sure to get the number that the first has given back.
+    // With terminals of its own, the second command is sure to get the number that the first has
+    // given back.
     let script = "mount -t devpts -o newinstance,ptmxmode=666 devpts /dev/pts
         mount --bind /dev/pts/ptmx /dev/ptmx; mount -t proc proc /proc
         mkfifo calls; tailcap mcp <calls >answers & exec 5>calls; cat requests >&5
@@ -122,7 +129,8 @@ fn with_no_pty_left_commands_get_a_pipe_and_sessions_a_plain_sentence() {
     if let Some(ran) = unshared(&World::new(), script) {
         ran.says(
             0,
-            "pipe\ntailcap: cannot open a terminal: every PTY that the system allows is in use; end a",
+            "pipe\ntailcap: cannot open a terminal: every PTY that the system allows is in use; \
+             end a",
         );
         ran.says(0, "FAIL pty     cannot open a PTY, which sessions need: every PTY");
     }
@@ -133,18 +141,24 @@ fn a_config_file_of_any_kind_is_read_or_refused_in_little_memory() {
     let world = World::new();
     let with_config = |making: &str| {
         let place = "mkdir -p ~/.config/tailcap; cd ~/.config/tailcap; rm -rf config.toml";
-        world.bash(&format!("{place}; {making}; ulimit -v 300000 2>/dev/null; tailcap -c 'echo ran'"))
+        world.bash(&format!(
+            "{place}; {making}; ulimit -v 300000 2>/dev/null; tailcap -c 'echo ran'"
+        ))
     };
     for (making, problem) in [
         ("ln -s /dev/zero config.toml", "not a regular file"),
         ("truncate -s 50G config.toml", "over the limit of 1MB"),
         ("mkfifo config.toml", "not a regular file"),
         ("mkdir config.toml", "not a regular file"),
+    ] {
+        with_config(making).fails(125, problem);
+    }
+    for (making, problem) in [
         ("seq -f $'[hosts.h%g]\\nvariable=\"V\"' 30000 >config.toml", "at most 100 hosts"),
         ("{ printf a=; head -c 1000000 /dev/zero | tr '\\0' '['; } >config.toml", "config.toml"),
         ("{ printf 'a=['; yes '{a=1},' | head -n 140000; echo ']'; } >config.toml", "unknown key"),
     ] {
-        with_config(making).fails(125, problem);
+        with_config(making).says(0, "ran\n").says(0, problem);
     }
     with_config("ln -s /dev/null config.toml").is(0, "ran\n");
 }

@@ -10,7 +10,8 @@ const AMEND: &str = "git commit -q --amend; git log --format=%s";
 /// A world with one commit, called `old`.
 fn repository() -> Option<World> {
     let world = has("git").then(World::new)?;
-    let setup = "git init -q; git config user.name n; git config user.email e; touch f; git add f; git commit -qm old";
+    let setup = "git init -q; git config user.name n; git config user.email e; touch f; git add f; \
+                 git commit -qm old";
     world.bash(setup).is(0, "");
     Some(world)
 }

@@ -32,7 +32,9 @@ fn pgrep_and_pkill_find_no_process_of_tailcaps() {
     let spill = format!("--spill-dir={}", world.path(&word).display());
     std::fs::create_dir(world.path(&word)).unwrap();
     world.tailcap(&[&spill, "-c", "sleep 1000 &"]).says(0, "background");
-    crate::support::wait_until("the drainer's title", || world.c(&format!("pgrep -f {word}")).status == 1);
+    crate::support::wait_until("the drainer's title", || {
+        world.c(&format!("pgrep -f {word}")).status == 1
+    });
     assert_eq!(Client::start(&world, "any", &[]).bash("echo $(ps -o args= -p $PPID)"), "tailcap\n");
 }
 
@@ -50,8 +52,13 @@ fn a_closed_stream_is_closed_for_the_command() {
         ("read -r x", "<&- >&-"),
     ] {
         let bash = world.bash(&format!("bash -c '{script}' 2>&1 {closing}"));
-        for call in ["tailcap", "tailcap --pipe", "tailcap run -- bash", "TAILCAP_OUTER=1 tailcap"] {
-            assert_eq!(world.bash(&format!("{call} -c '{script}' 2>&1 {closing}")), bash, "{call} {script}");
+        for call in ["tailcap", "tailcap --pipe", "tailcap run -- bash", "TAILCAP_OUTER=1 tailcap"]
+        {
+            assert_eq!(
+                world.bash(&format!("{call} -c '{script}' 2>&1 {closing}")),
+                bash,
+                "{call} {script}"
+            );
         }
     }
     world.bash("tailcap read f >&-").fails(2, "cannot write to standard output");
@@ -65,18 +72,20 @@ fn a_script_too_long_for_an_argument_runs_as_a_short_one_does() {
     let run = |mut request: Value| {
         request["protocol"] = 1.into();
         let mut stream = UnixStream::connect(&socket).unwrap();
-        writeln!(stream, "{request}\n{}", json!({ "input": "typed\n", "input_end": true })).unwrap();
+        writeln!(stream, "{request}\n{}", json!({ "input": "typed\n", "input_end": true }))
+            .unwrap();
         let lines = BufReader::new(&stream).lines();
         let mut messages = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        let answer =
-            messages.find(|message| message.get("reply").or(message.get("error")).is_some()).unwrap();
+        let answer = messages
+            .find(|message| message.get("reply").or(message.get("error")).is_some())
+            .unwrap();
         assert!(answer["reply"].is_object(), "{answer}");
         (answer["reply"]["exit_code"].clone(), answer["reply"]["output"].clone())
     };
     let script = |width: usize| {
         let body = format!("{} é $x \\ '\n", "x".repeat(width)).repeat(2000);
-        let rest =
-            "echo $? $0 $# \"$1\" $LINENO; read -r line; echo $line; ls /dev/fd/ | cat; nosuch; exit 7";
+        let rest = "echo $? $0 $# \"$1\" $LINENO; read -r line; echo $line; ls /dev/fd/ | cat; \
+                    nosuch; exit 7";
         format!("cat >file <<'END'\n{body}END\n{rest}")
     };
     let requests = |script: String| {

@@ -23,14 +23,19 @@ fn the_note_names_a_remedy_that_works() {
 #[test]
 fn a_command_that_only_mentions_a_symptom_gets_no_note() {
     let world = World::new();
-    let log = "gzip: compressed data not written to a terminal.\nnohup: appending output to 'nohup.out'\n";
+    let log = "gzip: compressed data not written to a terminal.\nnohup: appending output to \
+               'nohup.out'\n";
     world.write("log", log);
     world.c("cat log").is(0, log);
-    for script in ["grep -Hn terminal log", "exit 23", "printf '%0120d\\n' 1", "echo less ps curl nohup rg"] {
+    for script in
+        ["grep -Hn terminal log", "exit 23", "printf '%0120d\\n' 1", "echo less ps curl nohup rg"]
+    {
         let bash = world.bash(script);
         world.c(script).is(bash.status, &bash.text);
     }
-    world.c("command -v less ps >/dev/null; echo 'ps; less'; stty size <&2").is(0, "ps; less\n40 120\n");
+    world
+        .c("command -v less ps >/dev/null; echo 'ps; less'; stty size <&2")
+        .is(0, "ps; less\n40 120\n");
 }
 
 #[test]
@@ -57,11 +62,15 @@ fn a_pager_prints_its_file_however_it_is_started() {
     for pager in ["less", "more"].into_iter().filter(|pager| has(pager)) {
         world.c(&format!("eval '{pager} file' </dev/null")).says(0, &seq(1, 500));
         world.tailcap(&["run", "--", pager, "file"]).says(0, &seq(1, 500));
-        world.tailcap(&["--shell=sh", "-c", &format!("cat file | env {pager}")]).says(0, &seq(1, 500));
+        world
+            .tailcap(&["--shell=sh", "-c", &format!("cat file | env {pager}")])
+            .says(0, &seq(1, 500));
     }
 }
 
 #[test]
 fn nohup_in_another_directory_still_gets_its_note() {
-    World::new().c("mkdir d; cd d; nohup echo a").says(0, "nohup sends the output to nohup.out. For a pipe");
+    World::new()
+        .c("mkdir d; cd d; nohup echo a")
+        .says(0, "nohup sends the output to nohup.out. For a pipe");
 }

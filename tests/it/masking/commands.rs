@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Guarded, MARKER, random, token};
+use super::{Guarded, MARKER, PART, random, token};
 use crate::mcp_client::Client;
 use crate::support::{Run, wait_until};
 
@@ -12,8 +12,9 @@ fn a_secret_becomes_a_marker_and_one_note_explains_it() {
     world.c("echo a $GITHUB_TOKEN b; env | grep ^GITHUB_TOKEN; exit 3").is(
         3,
         &format!(
-            "a {MARKER} b\nGITHUB_TOKEN={MARKER}\n\n[Masked 2 secrets: a marker is not the real text, and must not \
-             be written back. Where it names a variable, $NAME gives a command the value, as in $GITHUB_TOKEN.]\n"
+            "a {MARKER} b\nGITHUB_TOKEN={MARKER}\n\n[Masked 2 secrets: a marker is not the real \
+             text, and must not be written back. Where it names a variable, $NAME gives a command \
+             the value, as in $GITHUB_TOKEN.]\n"
         ),
     );
     world.c("echo $GITHUB_TOKEN >saved; wc -c <saved").is(0, "41\n");
@@ -27,15 +28,18 @@ fn a_secret_becomes_a_marker_and_one_note_explains_it() {
 #[test]
 fn a_secret_stays_masked_however_it_is_split_coloured_or_encoded() {
     let world = Guarded::new();
-    for script in [
-        "T=$GITHUB_TOKEN; printf ${T:0:9}; sleep .1; echo ${T:9}",
-        "echo $GITHUB_TOKEN | grep --color=always -E '[0-9]'",
-        "echo $GITHUB_TOKEN | base64",
-        r"echo $GITHUB_TOKEN | sed 's/./&\x08&/g'",
-        "printf ${GITHUB_TOKEN:0:12}",
+    for (script, marker) in [
+        ("T=$GITHUB_TOKEN; printf ${T:0:9}; sleep .1; echo ${T:9}", MARKER),
+        ("echo $GITHUB_TOKEN | grep --color=always -E '[0-9]'", MARKER),
+        ("echo $GITHUB_TOKEN | base64", "[masked:GITHUB_TOKEN.encoded]"),
+        (r"echo $GITHUB_TOKEN | sed 's/./&\x08&/g'", MARKER),
+        ("printf ${GITHUB_TOKEN:0:12}", PART),
     ] {
-        assert_eq!(world.c(script).output().trim_end(), MARKER, "{script}");
+        assert_eq!(world.c(script).output().trim_end(), marker, "{script}");
     }
+    let wide = world.c("seq 3000; echo $GITHUB_TOKEN | iconv -t utf-16");
+    let saved: Vec<_> = wide.full_output().into_iter().filter(|byte| *byte != 0).collect();
+    assert!(saved.ends_with(b"[masked:GITHUB_TOKEN.encoded]\n"));
 }
 
 #[test]
@@ -55,7 +59,8 @@ fn spill_files_and_the_notes_that_quote_them_are_masked() {
 fn overwritten_text_and_its_unprocessed_copy_are_masked() {
     let (world, other) = (Guarded::new(), token());
     world.write("other", &other);
-    let script = r#"printf '%s\rdone\n\e]0;%s\a\e[?1049h%s\e[?1049l' $(<other) $GITHUB_TOKEN $GITHUB_TOKEN"#;
+    let script =
+        r#"printf '%s\rdone\n\e]0;%s\a\e[?1049h%s\e[?1049l' $(<other) $GITHUB_TOKEN $GITHUB_TOKEN"#;
     let ran = world.tailcap(&["--mask", "-c", script]);
     world.assert_hidden(&other, &ran.says(0, "as it was written").text);
 }
@@ -64,7 +69,9 @@ fn overwritten_text_and_its_unprocessed_copy_are_masked() {
 fn raw_output_run_and_filter_are_masked() {
     let world = Guarded::new();
     let coloured = r"printf '\e[1m%s\e[0m%s\r\n' ${GITHUB_TOKEN:0:7} ${GITHUB_TOKEN:7}";
-    world.tailcap(&["--raw", "--mask=env", "-c", coloured]).says(0, &format!("\x1b[1m{MARKER}\x1b[0m\r\n"));
+    world
+        .tailcap(&["--raw", "--mask=env", "-c", coloured])
+        .says(0, &format!("\x1b[1m{MARKER}\x1b[0m\r\n"));
     world.tailcap(&["run", "--mask=env", "printenv", "GITHUB_TOKEN"]).says(0, MARKER);
     world.command(&["filter", "--mask=env"]).fed(&world.token).says(0, MARKER);
 }
@@ -72,14 +79,14 @@ fn raw_output_run_and_filter_are_masked() {
 #[test]
 fn a_live_log_is_masked_while_it_ends_in_the_middle_of_a_secret() {
     let world = Guarded::new();
-    let script =
-        "trap '' TERM; printf 'a %s' ${GITHUB_TOKEN:0:20}; touch begun; until [ -e go ]; do sleep .05; done";
+    let script = "trap '' TERM; printf 'a %s' ${GITHUB_TOKEN:0:20}; touch begun; until [ -e go ]; \
+                  do sleep .05; done";
     let running = world.command(&["--mask=env", "--host=pi", "-c", script]).start();
     world.wait_for_file("begun");
     // A TERM makes the live log start at once.
     crate::support::signal(&running, nix::sys::signal::Signal::SIGTERM);
     let log = || world.spill_files().first().and_then(|path| std::fs::read_to_string(path).ok());
-    wait_until("the live log", || log().is_some_and(|text| text.starts_with(&format!("a {MARKER}"))));
+    wait_until("the live log", || log().is_some_and(|text| text.starts_with(&format!("a {PART}"))));
     world.write("go", "");
     world.assert_hidden(&world.token, &crate::support::Ran::of(running).text);
 }
@@ -88,15 +95,16 @@ fn a_live_log_is_masked_while_it_ends_in_the_middle_of_a_secret() {
 fn a_background_log_is_masked_and_its_reader_shows_no_secret_to_ps() {
     let (world, other) = (Guarded::new(), token());
     world.write("other", &other);
-    let script =
-        "T=$(<other); (printf ${T:0:15}; until [ -e go ]; do sleep .05; done; echo ${T:15} $GITHUB_TOKEN) &";
+    let script = "T=$(<other); (printf ${T:0:15}; until [ -e go ]; do sleep .05; done; echo \
+                  ${T:15} $GITHUB_TOKEN) &";
     let ran = world.tailcap(&["--mask", "-c", script]);
-    let listed =
-        world.bash("cat /proc/[0-9]*/cmdline 2>/dev/null | tr -cd '[:print:]'; [ -d /proc ] || ps axww");
+    let listed = world
+        .bash("cat /proc/[0-9]*/cmdline 2>/dev/null | tr -cd '[:print:]'; [ -d /proc ] || ps axww");
     assert!(listed.text.contains("drainer") && !listed.text.contains(&world.token));
     world.write("go", "");
-    let has_ended =
-        |path: &_| std::fs::read_to_string(path).is_ok_and(|log| log.ends_with(&format!(" {MARKER}\n")));
+    let has_ended = |path: &_| {
+        std::fs::read_to_string(path).is_ok_and(|log| log.ends_with(&format!(" {MARKER}\n")))
+    };
     wait_until("the log", || world.spill_files().iter().any(has_ended));
     world.assert_hidden(&other, &ran.text);
 }
@@ -127,12 +135,19 @@ fn mcp_masks_replies_and_errors_and_has_no_way_round() {
     let world = Guarded::new();
     let mut client = Client::of(&mut world.command(&["mcp", "--preset=agent"]), "test");
     assert!(client.bash("echo $GITHUB_TOKEN").starts_with(MARKER));
-    assert!(client.call("bash", json!({ "command": "true", "cwd": world.token }), true).contains(MARKER));
     assert!(
-        client.call("bash", json!({ "command": format!("echo {MARKER}") }), true).contains("is a marker")
+        client
+            .call("bash", json!({ "command": "true", "cwd": world.token }), true)
+            .contains(MARKER)
+    );
+    assert!(
+        client
+            .call("bash", json!({ "command": format!("echo {MARKER}") }), true)
+            .contains("is a marker")
     );
     for (name, value) in [("mask", "off"), ("preset", "classic")] {
-        let refusal = client.call("bash", json!({ "command": "echo $GITHUB_TOKEN", name: value }), true);
+        let refusal =
+            client.call("bash", json!({ "command": "echo $GITHUB_TOKEN", name: value }), true);
         world.assert_hidden(&world.token, &refusal);
     }
 }
@@ -144,5 +159,8 @@ fn all_masks_what_no_variable_holds() {
     world.write(".env", &text);
     world.c("cat .env").is(0, &text);
     let ran = world.tailcap(&["--mask", "-c", "cat .env"]);
-    assert_eq!(ran.output(), "[masked:github-token]\nurl=postgres://app:[masked:password]@db/app\n");
+    assert_eq!(
+        ran.output(),
+        "[masked:github-token]\nurl=postgres://app:[masked:password]@db/app\n"
+    );
 }

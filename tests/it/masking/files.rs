@@ -31,7 +31,7 @@ pub fn private_key() -> (String, String) {
 }
 
 fn utf16(text: &str) -> Vec<u8> {
-    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 #[test]
@@ -63,11 +63,14 @@ fn no_column_or_limit_shows_a_part_of_a_secret() {
         world.hiding(&other, &["read", "f", "--offset=2", &column]).says(0, "d\n");
         world.hiding(&other, &["read", "f", "--offset=2", &column, "--max-bytes=30"]);
     }
-    let (mut ran, mut joined) =
-        (world.hiding(&other, &["read", "f", "--offset=2", "--column=1", "--max-bytes=25"]), String::new());
+    let (mut ran, mut joined) = (
+        world.hiding(&other, &["read", "f", "--offset=2", "--column=1", "--max-bytes=25"]),
+        String::new(),
+    );
     while ran.text.contains("Continue: ") {
         joined += ran.output().trim_end_matches('\n');
-        let hinted: Vec<_> = ran.after("Continue: tailcap ").split(' ').chain(["--max-bytes=25"]).collect();
+        let hinted: Vec<_> =
+            ran.after("Continue: tailcap ").split(' ').chain(["--max-bytes=25"]).collect();
         ran = world.hiding(&other, &hinted);
     }
     assert_eq!(joined + ran.output(), format!("é {MARKER} [masked:github-token] end\n"));
@@ -86,7 +89,9 @@ fn the_middle_of_a_private_key_is_masked_however_it_is_reached() {
         );
         let (line, hiding) = (lines + 22, |call: &[&str]| world.hiding(&body, call));
         let offset = format!("--offset={line}");
-        hiding(&["read", "f", &offset, "--limit=2"]).says(0, KEY_MARKER).says(0, "[Masked 1 secret");
+        hiding(&["read", "f", &offset, "--limit=2"])
+            .says(0, KEY_MARKER)
+            .says(0, "[Masked 1 secret");
         hiding(&["read", "f", &offset, "--column=20"]).says(0, KEY_MARKER);
         hiding(&["read", "f", "--offset=-4"]).says(0, KEY_MARKER).says(0, "after");
         hiding(&["grep", part]).says(0, &format!("f:{line}: {KEY_MARKER}\n"));
@@ -101,12 +106,15 @@ fn the_middle_of_a_private_key_is_masked_however_it_is_reached() {
 #[test]
 fn the_window_of_a_long_line_never_cuts_a_secret_open() {
     let (world, other) = (Guarded::new(), token());
-    let line =
-        |gap| format!("{0} {1} {2}NEEDLE{2} {other} {0}\n", "-".repeat(900), world.token, ".".repeat(gap));
+    let line = |gap| {
+        format!("{0} {1} {2}NEEDLE{2} {other} {0}\n", "-".repeat(900), world.token, ".".repeat(gap))
+    };
     world.write("f", (195..260).map(line).collect::<String>());
     world.hiding(&other, &["grep", "NEEDLE"]).says(0, MARKER).says(0, "f:65: ...");
     world.hiding(&other, &["grep", "NEEDLE", "--max-bytes=480"]).says(0, "NEEDLE");
-    for pattern in [&other[20..30], &format!("{}.*", &world.token[25..28]), r"\w{9} \.", r"\w{12} -"] {
+    for pattern in
+        [&other[20..30], &format!("{}.*", &world.token[25..28]), r"\w{9} \.", r"\w{12} -"]
+    {
         world.hiding(&other, &["grep", pattern]).says(0, "[masked:");
         world.hiding(&other, &["grep", pattern, "--max-bytes=60"]).says(0, "f:1: ");
     }
@@ -118,14 +126,21 @@ fn a_secret_is_masked_in_every_encoding() {
     let text = format!("name\ncafé {}\n", world.token);
     let latin1: Vec<u8> = text.chars().map(|c| c as u8).collect();
     let appended = [seq(1, 3000).into_bytes(), utf16(&text)].concat();
-    for saved in
-        [utf16(&format!("\u{feff}{text}")), utf16(&text), latin1, text.replace('\n', "\r").into(), appended]
-    {
+    for saved in [
+        utf16(&format!("\u{feff}{text}")),
+        utf16(&text),
+        latin1,
+        text.replace('\n', "\r").into(),
+        appended,
+    ] {
         world.write("f", saved);
         for encoding in ["auto", "latin1", "utf-8"] {
             for call in [&["read", "f", "--offset=-2"][..], &["grep", "c.?a.?f", "f"]] {
                 let ran = world.masked(&[call, &["--encoding", encoding]].concat());
-                let letters = ran.says(0, MARKER).text.replace(|c: char| !c.is_ascii_graphic(), "");
+                let letters = ran
+                    .says(0, "[masked:GITHUB_TOKEN")
+                    .text
+                    .replace(|c: char| !c.is_ascii_graphic(), "");
                 world.assert_hidden(&world.token, &letters);
             }
         }

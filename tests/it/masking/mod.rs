@@ -3,7 +3,9 @@
 mod commands;
 mod files;
 mod options;
+mod project;
 mod sessions;
+mod writing_back;
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Deref;
@@ -18,12 +20,14 @@ pub struct Guarded {
 }
 
 pub const MARKER: &str = "[masked:GITHUB_TOKEN]";
+pub const PART: &str = "[masked:GITHUB_TOKEN.part]";
 
 /// Letters and digits that differ from run to run, so that no scanner finds them in the source.
 pub fn random(len: usize) -> String {
     let (letters, state) = ([b'a'..=b'z', b'A'..=b'Z', b'0'..=b'9'], RandomState::new());
     // The kinds take turns, so that it never happens to look like a word.
-    let letter = |at: usize| letters[at % 3].clone().cycle().nth(state.hash_one(at) as usize % 260).unwrap();
+    let letter =
+        |at: usize| letters[at % 3].clone().cycle().nth(state.hash_one(at) as usize % 260).unwrap();
     (0..len).map(letter).map(char::from).collect()
 }
 
@@ -69,10 +73,16 @@ impl Guarded {
     #[track_caller]
     pub fn assert_hidden(&self, secret: &str, shown: &str) {
         let files = self.spill_files().into_iter().filter_map(|path| std::fs::read(path).ok());
-        for text in files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).chain([shown.to_owned()])
+        for text in files
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .chain([shown.to_owned()])
         {
             let leak = (8..=secret.len()).find_map(|end| text.find(&secret[end - 8..end]));
-            assert!(leak.is_none(), "{secret} got out: {:?}", leak.map(|at| text[at..].lines().next()));
+            assert!(
+                leak.is_none(),
+                "{secret} got out: {:?}",
+                leak.map(|at| text[at..].lines().next())
+            );
         }
     }
 }

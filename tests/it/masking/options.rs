@@ -37,16 +37,23 @@ fn the_flag_is_understood_however_it_is_typed() {
 fn more_variables_and_patterns_can_be_named() {
     let (world, customer) = (Guarded::new(), random(16));
     let script = "echo $CUSTOMER ACME-123456 b-1,2";
-    let run = |flags: &[&str]| world.command(flags).args(["-c", script]).env("CUSTOMER", &customer).ran();
-    assert_eq!(run(&["--mask-env", "A,CUSTOMER"]).output(), "[masked:CUSTOMER] ACME-123456 b-1,2\n");
-    world.configure("mask = 'all'\nmask_env = ['A', 'CUSTOMER']\nmask_pattern = ['ACME-\\d{4,8}', 'b-1,2$']");
+    let run =
+        |flags: &[&str]| world.command(flags).args(["-c", script]).env("CUSTOMER", &customer).ran();
+    assert_eq!(
+        run(&["--mask-env", "A,CUSTOMER"]).output(),
+        "[masked:CUSTOMER] ACME-123456 b-1,2\n"
+    );
+    world.configure(
+        "mask = 'all'\nmask_env = ['A', 'CUSTOMER']\nmask_pattern = ['ACME-\\d{4,8}', 'b-1,2$']",
+    );
     assert_eq!(run(&[]).output(), "[masked:CUSTOMER] [masked:pattern] [masked:pattern]\n");
 }
 
 #[test]
 fn a_bad_pattern_is_an_error_before_anything_runs() {
     let world = Guarded::new();
-    for (pattern, cause) in [("(", "unclosed group"), ("a*", "empty text"), (r"(\w{500}){500}", "size limit")]
+    for (pattern, cause) in
+        [("(", "unclosed group"), ("a*", "empty text"), (r"(\w{500}){500}", "size limit")]
     {
         world.tailcap(&["--mask", "--mask-pattern", pattern, "-c", "touch ran"]).fails(125, cause);
     }
@@ -65,10 +72,12 @@ fn an_error_does_not_quote_a_secret() {
 #[test]
 fn doctor_lists_the_names_and_no_value() {
     let world = Guarded::new();
-    let others = [("DATABASE_URL", "postgres://app:hunter22@db"), ("TOKENIZERS_PARALLELISM", "false")];
+    let others =
+        [("DATABASE_URL", "postgres://app:hunter22@db"), ("TOKENIZERS_PARALLELISM", "false")];
     let ran = world.command(&["doctor", "--preset=agent"]).envs(others).ran();
     assert!(
-        ran.text.contains("env: masks DATABASE_URL, GITHUB_TOKEN\n") && !ran.text.contains("hunter22"),
+        ran.text.contains("env: masks the secrets of .env files, and DATABASE_URL, GITHUB_TOKEN\n")
+            && !ran.text.contains("hunter22"),
         "{ran:?}"
     );
     assert!(world.tailcap(&["doctor"]).text.contains("off; --mask=env would mask GITHUB_TOKEN\n"));

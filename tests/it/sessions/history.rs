@@ -20,7 +20,8 @@ fn following_the_footers_gives_all_that_was_printed() {
     world.session(&["log", "s", "--offset=-2"]).is(0, "90000\nopen");
     world.session(&["log", "s", "--offset=90002"]).fails(125, "has printed 90001 lines");
     let found = world.session(&["log", "s", "--grep", "^7.000$", "--limit=2", "--offset=71000"]);
-    let footer = "[Showing 2 of the matching lines (2 line limit). Use --offset=73000 to continue.]";
+    let footer =
+        "[Showing 2 of the matching lines (2 line limit). Use --offset=73000 to continue.]";
     found.is(0, &format!("71000: 71000\n72000: 72000\n\n{footer}\n"));
     world.session(&["log", "s", "--grep", "("]).fails(125, "unclosed group");
 }
@@ -41,10 +42,12 @@ fn the_history_keeps_within_the_spill_limits_and_says_what_is_gone() {
         let world = World::new();
         world.session(&["start", "s", limit]);
         world.session(&["exec", "s", "seq 300000", "--spill-max=0"]);
-        let bytes: u64 = world.spill_files().iter().map(|path| path.metadata().unwrap().len()).sum();
+        let bytes: u64 =
+            world.spill_files().iter().map(|path| path.metadata().unwrap().len()).sum();
         assert!((most / 2..=most + 100).contains(&bytes), "{limit}: {bytes}");
         let page = world.session(&["log", "s", "--limit=1"]);
-        page.says(0, &format!("It now begins at line {}.", page.output().trim())).says(0, "of 300000");
+        page.says(0, &format!("It now begins at line {}.", page.output().trim()))
+            .says(0, "of 300000");
         world.session(&["log", "s", "--offset=299999"]).is(0, "299999\n300000\n");
         world.session(&["stop", "s"]);
         wait_until("the history to be removed", || world.spill_files().is_empty());

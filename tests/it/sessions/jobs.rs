@@ -20,7 +20,8 @@ fn a_silent_server_is_started_and_waited_for_in_one_call() {
     for action in ["exec", "start"].into_iter().filter(|_| has("python3")) {
         let (world, port) = (World::new(), free_port());
         let mut client = Client::start(&world, "test", &[]);
-        let call = json!({ "action": action, "name": "s", "command": quiet_server(port), "port": port });
+        let call =
+            json!({ "action": action, "name": "s", "command": quiet_server(port), "port": port });
         assert_has(&client.session(call), &format!("[Listening on port {port}.]"));
         std::net::TcpStream::connect(("127.0.0.1", port)).unwrap();
         drop(client.server.stdin.take());
@@ -34,7 +35,10 @@ fn python_defines_a_function_and_gives_its_result_in_three_calls() {
         let world = World::new();
         let mut client = Client::start(&world, "test", &[]);
         client.session(json!({ "action": action, "name": "s", "command": "python3" }));
-        exec(&mut client, "def total(n):\n    t = 0\n\n    for i in range(n):\n        t += i\n    return t");
+        exec(
+            &mut client,
+            "def total(n):\n    t = 0\n\n    for i in range(n):\n        t += i\n    return t",
+        );
         assert_has(&exec(&mut client, "total(101)"), "\n5050\n>>> \n\n[Waiting for input.");
     }
 }
@@ -45,7 +49,10 @@ fn gdb_runs_to_a_breakpoint_and_prints_a_variable_in_four_calls() {
         return;
     }
     let world = World::new();
-    world.write("p.c", "int twice(int n) {\n  return 2 * n;\n}\nint main(void) { return twice(4711); }\n");
+    world.write(
+        "p.c",
+        "int twice(int n) {\n  return 2 * n;\n}\nint main(void) { return twice(4711); }\n",
+    );
     world.bash("cc -g -o p p.c").is(0, "");
     let mut client = Client::start(&world, "test", &[]);
     exec(&mut client, "gdb -q ./p");
@@ -60,7 +67,9 @@ fn what_a_server_printed_ten_replies_ago_is_read_or_searched_in_one_call() {
     let mut client = Client::start(&world, "test", &[]);
     exec(&mut client, "echo admin code 4711; while read -r line; do echo served $line; done");
     for request in 1..=10 {
-        client.session(json!({ "action": "send", "name": "s", "command": format!("request-{request}") }));
+        client.session(
+            json!({ "action": "send", "name": "s", "command": format!("request-{request}") }),
+        );
     }
     let page = client.session(json!({ "action": "log", "name": "s", "limit": 1 }));
     assert_eq!(

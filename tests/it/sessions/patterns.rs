@@ -46,8 +46,15 @@ fn a_match_anywhere_in_a_flood_is_found() {
         assert!(!ran.says(75, "Still running").text.contains("The pattern"));
     }
     let world = World::with_session();
-    let ran =
-        world.session(&["exec", "s", "seq 300000; echo READY; yes", "--until", "^READY$", "--wait", "1000"]);
+    let ran = world.session(&[
+        "exec",
+        "s",
+        "seq 300000; echo READY; yes",
+        "--until",
+        "^READY$",
+        "--wait",
+        "1000",
+    ]);
     assert!(!ran.says(75, "Still running").text.contains("The pattern"));
 }
 

@@ -12,10 +12,15 @@ fn python_takes_source_as_it_is_written_in_a_file() {
     }
     let world = World::with_session();
     world.exec("python3 -q").says(75, "Type at this prompt: `tailcap session exec s COMMAND`");
-    let source = "import functools, time\n\n@functools.cache\ndef f(x):\n\ttext = '''a\n\nb'''\n\n\tif x:\n\t\treturn text\n\
-                  if f(0):\n    pass\nelse:\n    time.sleep(1.2)\nfor i in [\n1,\n]: print(repr(f(i)))\n";
+    let source = "import functools, time\n\n@functools.cache\ndef f(x):\n\ttext = \
+                  '''a\n\nb'''\n\n\tif x:\n\t\treturn text\n\
+                  if f(0):\n    pass\nelse:\n    time.sleep(1.2)\nfor i in [\n1,\n]: \
+                  print(repr(f(i)))\n";
     let ran = world.exec(source);
-    assert!(!ran.says(75, "'a\\n\\nb'\n>>> \n\n[Waiting for input.]\n").text.contains("Error"), "{ran:?}");
+    assert!(
+        !ran.says(75, "'a\\n\\nb'\n>>> \n\n[Waiting for input.]\n").text.contains("Error"),
+        "{ran:?}"
+    );
     world
         .exec("name = input('Name? ')\nprint(name)")
         .says(75, "Name? \n")
@@ -50,15 +55,17 @@ fn gdb_gets_one_line_for_each_prompt_and_no_empty_one() {
 /// Lets psql in, and answers each of its queries with the query's own text in capitals.
 fn serve_psql(listener: &UnixListener) -> std::io::Result<()> {
     let (mut stream, _) = listener.accept()?;
-    let message =
-        |kind: u8, body: &[u8]| [&[kind], &(body.len() as u32 + 4).to_be_bytes()[..], body].concat();
+    let message = |kind: u8, body: &[u8]| {
+        [&[kind], &(body.len() as u32 + 4).to_be_bytes()[..], body].concat()
+    };
     let mut is_in = false;
     loop {
         let mut header = [0; 5];
         stream.read_exact(&mut header[usize::from(!is_in)..])?;
         let mut body = vec![0; u32::from_be_bytes(*header.last_chunk().unwrap()) as usize - 4];
         stream.read_exact(&mut body)?;
-        let answer = if is_in { message(b'C', &body.to_ascii_uppercase()) } else { message(b'R', &[0; 4]) };
+        let answer =
+            if is_in { message(b'C', &body.to_ascii_uppercase()) } else { message(b'R', &[0; 4]) };
         stream.write_all(&[answer, message(b'Z', b"I")].concat())?;
         is_in = true;
     }

@@ -12,10 +12,14 @@ fn errors_name_their_line_as_bash_does() {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    for script in ["true\nnosuch", "true\nif then", "\n\necho \"open", "\n'no such' 2>&1 | cat", ". ./lib.sh"]
+    for script in
+        ["true\nnosuch", "true\nif then", "\n\necho \"open", "\n'no such' 2>&1 | cat", ". ./lib.sh"]
     {
         let (ours, bash) = (world.exec(script), world.bash(script));
-        assert_eq!((ours.status, unnamed(&ours.text)), (bash.status, unnamed(&(bash.text + &bash.errors))));
+        assert_eq!(
+            (ours.status, unnamed(&ours.text)),
+            (bash.status, unnamed(&(bash.text + &bash.errors)))
+        );
     }
     world.exec("nosuch 2>/dev/null").is(127, "");
     world.enter("nosuch").says(127, "bash: nosuch: command not found\n");
@@ -31,7 +35,9 @@ fn a_verbose_shell_shows_only_the_users_lines() {
     world.exec("echo a\n").is(0, "echo a\na\n");
     world.enter("echo b").is(0, "echo b\necho b\nb\n");
     world.exec("cat\n").says(75, "Waiting for input");
-    assert!(!world.session(&["send", "s", "--key", "C-c"]).says(130, "^C").text.contains("tailcap"));
+    assert!(
+        !world.session(&["send", "s", "--key", "C-c"]).says(130, "^C").text.contains("tailcap")
+    );
 }
 
 #[test]

@@ -39,7 +39,9 @@ fn start_up_files_are_read_only_when_asked_and_break_nothing() {
         let world = World::new();
         world.write("../home/.bashrc", BASHRC);
         world.write("../home/.zshrc", ZSHRC);
-        world.session(&["exec", "plain", "greet", "--start", "--shell", shell]).says(127, "not found");
+        world
+            .session(&["exec", "plain", "greet", "--start", "--shell", shell])
+            .says(127, "not found");
         world.session(&["start", "s", "--rc", "--shell", shell]).says(0, "Started");
         for _ in 0..2 {
             world
@@ -97,7 +99,9 @@ fn zsh_gives_statuses_and_waiting_as_bash_does() {
     world
         .exec("echo $? $A 'wow!x' ${ZSH_VERSION:+zsh} # comment\nf; printf open")
         .is(0, "7 1 wow!x zsh\nin f\nopen");
-    for (error, status) in [("\nnosuch", 127), ("if then fi fi", 1), ("echo *.none", 1), ("echo \"open", 1)] {
+    for (error, status) in
+        [("\nnosuch", 127), ("if then fi fi", 1), ("echo *.none", 1), ("echo \"open", 1)]
+    {
         assert!(!world.exec(error).says(status, ":").text.contains("/proc"));
     }
     world.exec("read 'n?Name? '; echo hi $n").says(75, "Name? \n\n[Waiting for input.");
@@ -110,11 +114,18 @@ fn zsh_gives_statuses_and_waiting_as_bash_does() {
     world.enter("").says(4, "Nothing is running");
     world.exec("set -x");
     assert_eq!(world.exec("echo a; set +x").text.lines().count(), 3);
-    for meddling in
-        ["precmd_functions=()", "PS1='x> '; precmd() { PS1=y }", "setopt zle all_export", "set -v", "set +v"]
-    {
+    for meddling in [
+        "precmd_functions=()",
+        "PS1='x> '; precmd() { PS1=y }",
+        "setopt zle all_export",
+        "set -v",
+        "set +v",
+    ] {
         world.exec(meddling);
-        assert!(!world.exec("echo ok; (exit 3)").says(3, "ok\n").text.contains("tailcap"), "{meddling}");
+        assert!(
+            !world.exec("echo ok; (exit 3)").says(3, "ok\n").text.contains("tailcap"),
+            "{meddling}"
+        );
     }
     world.exec("exec 2>/dev/null").says(0, "standard error is redirected");
     world.enter("false").says(1, "false\n");
@@ -149,8 +160,14 @@ fn only_a_choice_for_sessions_gives_a_zsh() {
 fn a_new_session_says_that_it_has_bash_in_place_of_the_shell_that_was_named() {
     let world = World::new();
     world.session(&["start", "a", "--shell=/usr/bin/fish"]).says(0, "shell is bash, not fish.");
-    world.session(&["exec", "b", "true", "--start", "--shell=sh"]).says(0, "shell is bash, not sh.");
-    world.command(&["session", "start", "c"]).env("TAILCAP_SHELL", "zsh").ran().says(0, "[session]");
+    world
+        .session(&["exec", "b", "true", "--start", "--shell=sh"])
+        .says(0, "shell is bash, not sh.");
+    world
+        .command(&["session", "start", "c"])
+        .env("TAILCAP_SHELL", "zsh")
+        .ran()
+        .says(0, "[session]");
     for arguments in [&["start", "d"][..], &["start", "e", "--shell=sh", "--", "cat"]] {
         assert!(!world.session(arguments).says(0, "Started").text.contains("is bash"));
     }

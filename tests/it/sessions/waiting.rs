@@ -12,7 +12,8 @@ pub fn free_port() -> u16 {
 
 pub fn quiet_server(port: u16) -> String {
     format!(
-        "python3 -c 'import socket, time; s = socket.create_server((\"127.0.0.1\", {port})); time.sleep(1000)'"
+        "python3 -c 'import socket, time; s = socket.create_server((\"127.0.0.1\", {port})); \
+         time.sleep(1000)'"
     )
 }
 
@@ -31,11 +32,15 @@ fn exec_starts_a_session_only_when_asked_and_only_once() {
 #[test]
 fn a_reply_says_whether_its_pattern_matched() {
     let world = World::with_session();
-    let ran = world.session(&["exec", "s", "echo up; sleep 1000", "--until", "up", "--ok-on-match"]);
+    let ran =
+        world.session(&["exec", "s", "echo up; sleep 1000", "--until", "up", "--ok-on-match"]);
     ran.says(0, "Still running").says(0, "[Matched the pattern.]");
     let ran = world.session(&["wait", "s", "--until", "no", "--wait=0", "--ok-on-match", "--json"]);
     assert_eq!((ran.status, &ran.json()["matched"]), (75, &false.into()));
-    assert_eq!(world.session(&["send", "s", "--key", "C-c", "--json"]).json()["matched"], Value::Null);
+    assert_eq!(
+        world.session(&["send", "s", "--key", "C-c", "--json"]).json()["matched"],
+        Value::Null
+    );
     let ran = world.session(&["exec", "s", "echo up; sleep 1000", "--until", "up", "--json"]);
     assert_eq!((ran.status, &ran.json()["matched"]), (75, &true.into()));
     world
@@ -53,9 +58,11 @@ fn a_port_counts_only_if_a_process_of_the_session_listens_on_it() {
     world.session(&["exec", "s", "touch ran", "--port=65536"]).fails(125, "1 to 65535");
     if has("python3") {
         let port = free_port();
-        let (command, flag) = (format!("(setsid {} &)", quiet_server(port)), format!("--port={port}"));
-        let reply =
-            world.session(&["exec", "s", &command, &flag, "--until=no", "--wait=1000", "--json"]).json();
+        let (command, flag) =
+            (format!("(setsid {} &)", quiet_server(port)), format!("--port={port}"));
+        let reply = world
+            .session(&["exec", "s", &command, &flag, "--until=no", "--wait=1000", "--json"])
+            .json();
         assert_eq!([&reply["matched"], &reply["exit_code"]], [&Value::from(true), &0.into()]);
         world.session(&["exec", "s", "false", &taken, "--wait=1000"]).says(1, "[No process");
     }
@@ -65,9 +72,13 @@ fn a_port_counts_only_if_a_process_of_the_session_listens_on_it() {
 fn the_frame_that_matched_is_shown_though_it_was_drawn_over() {
     let world = World::with_session();
     for frame in [r"\r%3d%%", r"\r\e[K\e[32m%d\e[m%%", r"\e[A\e[2K%d%%\n"] {
-        let command = format!(r"echo; printf '{frame}' {{1..100}} 7; printf '\r\e[Kdone\n'; sleep 1000");
+        let command =
+            format!(r"echo; printf '{frame}' {{1..100}} 7; printf '\r\e[Kdone\n'; sleep 1000");
         let reply = world.session(&["exec", "s", &command, "--until", "100%", "--json"]).json();
-        assert!(reply["matched"] == true && reply["output"].as_str().unwrap().contains("100%"), "{reply}");
+        assert!(
+            reply["matched"] == true && reply["output"].as_str().unwrap().contains("100%"),
+            "{reply}"
+        );
         world.session(&["send", "s", "--key", "C-c"]);
     }
 }
@@ -77,5 +88,10 @@ fn a_call_that_finds_nothing_new_gets_a_short_hint() {
     let world = World::with_session();
     world.session(&["exec", "s", "sleep 1000", "--wait=0"]).says(75, "Interrupt: ");
     let again = world.session(&["wait", "s", "--wait=0"]);
-    assert!(again.says(75, "Still running after").text.ends_with("s. Wait: `tailcap session wait s`.]\n"));
+    assert!(
+        again
+            .says(75, "Still running after")
+            .text
+            .ends_with("s. Wait: `tailcap session wait s`.]\n")
+    );
 }

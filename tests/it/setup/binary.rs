@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{PI, Settings};
+use super::Settings;
 use crate::support::{BINARY, Ran, Run, World};
 
 const COPY: &str = ".local/share/tailcap/bin/tailcap";
@@ -18,7 +18,7 @@ fn install(world: &World, name: &str) -> PathBuf {
 }
 
 fn run_shell_of_pi(world: &World) -> Ran {
-    world.program(world.value(PI, "/shellPath").as_str().unwrap()).args(["-c", "seq 3000"]).ran()
+    world.program(world.shell_of_pi()).args(["-c", "seq 3000"]).ran()
 }
 
 #[test]
@@ -38,9 +38,12 @@ fn the_binary_behind_a_launcher_is_recorded() {
 
 #[test]
 fn a_binary_in_a_runners_cache_would_be_copied() {
-    for name in
-        [".cache/pipx/1f/bin", "moved-uv/archive-v0/1f/bin", "t/bunx-0-tailcap@latest/bin", "t/dlx-7/bin"]
-    {
+    for name in [
+        ".cache/pipx/1f/bin",
+        "moved-uv/archive-v0/1f/bin",
+        "t/bunx-0-tailcap@latest/bin",
+        "t/dlx-7/bin",
+    ] {
         let world = World::new();
         world.put("moved-uv/CACHEDIR.TAG", "Signature");
         install(&world, &format!("{name}/tailcap"));

@@ -18,14 +18,24 @@ fn doctor(world: &World, host: &str) -> Ran {
 fn a_cap_in_the_agents_file_is_fitted_and_doctor_names_it() {
     let gemini = r#"{"tools": {"truncateToolOutputThreshold": 5000}}"#;
     for (host, file, text, key) in [
-        ("claude-code", CLAUDE, r#"{"env": {"MAX_MCP_OUTPUT_TOKENS": "2500"}}"#, "env.MAX_MCP_OUTPUT_TOKENS"),
+        (
+            "claude-code",
+            CLAUDE,
+            r#"{"env": {"MAX_MCP_OUTPUT_TOKENS": "2500"}}"#,
+            "env.MAX_MCP_OUTPUT_TOKENS",
+        ),
         (
             "opencode",
             OPENCODE,
             "\u{feff}{ // mine\r\n\"tool_output\": {\"max_bytes\": 5e3,},}",
             "tool_output.max_bytes",
         ),
-        ("codex", CODEX, "\u{feff}tool_output_token_limit = 1_250 # mine\r\n", "tool_output_token_limit"),
+        (
+            "codex",
+            CODEX,
+            "\u{feff}tool_output_token_limit = 1_250 # mine\r\n",
+            "tool_output_token_limit",
+        ),
         ("gemini-cli", GEMINI, gemini, "tools.truncateToolOutputThreshold"),
         ("qwen-code", ".qwen/settings.json", gemini, "tools.truncateToolOutputThreshold"),
         ("goose", GOOSE, "GOOSE_MAX_TOOL_RESPONSE_SIZE: 5000\n", "GOOSE_MAX_TOOL_RESPONSE_SIZE"),
@@ -34,7 +44,8 @@ fn a_cap_in_the_agents_file_is_fitted_and_doctor_names_it() {
         world.put(file, text);
         let reply = Client::start(&world, "", &["--host", host]).bash(FLOOD);
         assert!((4000..5000).contains(&reply.len()), "{host}: {}", reply.len());
-        doctor(&world, host).says(0, &format!("reply limit: from `{key}` in {}", world.home(file).display()));
+        doctor(&world, host)
+            .says(0, &format!("reply limit: from `{key}` in {}", world.home(file).display()));
     }
 }
 
@@ -110,6 +121,9 @@ fn each_tool_tells_claude_code_its_longest_result() {
         [("claude-code", json!({ "anthropic/maxResultSizeChars": 48_000 })), ("pi", json!(null))]
     {
         let listed = Client::start(&world, client, &[]).ask("tools/list", json!({}));
-        assert!(listed["tools"].as_array().unwrap().iter().all(|tool| tool["_meta"] == meta), "{listed}");
+        assert!(
+            listed["tools"].as_array().unwrap().iter().all(|tool| tool["_meta"] == meta),
+            "{listed}"
+        );
     }
 }

@@ -8,7 +8,11 @@ use crate::support::{Ran, Run, World};
 
 /// With none of this machine's agents on `PATH`.
 fn setup(world: &World, arguments: &str) -> Ran {
-    world.command(&["setup"]).args(arguments.split_whitespace()).env("PATH", world.path("bin")).ran()
+    world
+        .command(&["setup"])
+        .args(arguments.split_whitespace())
+        .env("PATH", world.path("bin"))
+        .ran()
 }
 
 #[test]
@@ -22,7 +26,9 @@ fn agents_are_found_by_their_programs_and_their_settings() {
     world.put(".cline/rules/mine.md", "");
     let listed = setup(&world, "--instructions");
     listed.says(0, "/bin/codex\n  Would get tailcap as an MCP server, in ");
-    listed.says(0, "/.claude.json\n  Would get tailcap as its shell, in ").says(0, "cline, found at ");
+    listed
+        .says(0, "/.claude.json\n  Would get tailcap as its shell, in ")
+        .says(0, "cline, found at ");
     listed.says(0, "Not found: pi, opencode, gemini-cli,");
     listed.says(0, "To make them: tailcap setup --all --instructions --write\n");
     setup(&world, "--all").says(0, "== codex ==\nThis gives codex");
@@ -39,8 +45,14 @@ fn all_are_set_up_and_undone_and_one_failure_stops_no_other() {
     }
     setup(&world, "").says(0, "Cannot be set up: cannot parse");
     let done = setup(&world, "--all --write");
-    assert!(done.says(125, "== codex ==\nFailed: cannot parse").errors.contains("setup failed for codex"));
-    assert!(world.text(CLAUDE).contains("tailcap-bash") && world.text(GEMINI).contains("BIN/tailcap"));
+    assert!(
+        done.says(125, "== codex ==\nFailed: cannot parse")
+            .errors
+            .contains("setup failed for codex")
+    );
+    assert!(
+        world.text(CLAUDE).contains("tailcap-bash") && world.text(GEMINI).contains("BIN/tailcap")
+    );
     assert!(!world.home(PI).exists());
     setup(&world, "").says(0, "Already has tailcap as its shell");
     setup(&world, "--all --undo").says(0, "Done");

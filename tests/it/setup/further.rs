@@ -55,7 +55,11 @@ fn a_file_with_a_mark_comments_and_crlf_loses_nothing() {
         world.put(&file, &format!("{start}{end}"));
         world.setup(&format!("{host} --write")).says(0, "Done");
         let written = world.text(&file);
-        assert!(written.starts_with(&start) && written.ends_with(end) && written.contains("BIN/tailcap"));
+        assert!(
+            written.starts_with(&start)
+                && written.ends_with(end)
+                && written.contains("BIN/tailcap")
+        );
         assert!(!written.replace("\r\n", "").contains('\n'), "{written:?}");
         world.setup(&format!("{host} --undo")).says(0, "Done");
         assert_eq!(world.text(&file), format!("{start}{end}"));
@@ -77,7 +81,10 @@ fn instructions_go_where_each_reads_them() {
         let world = World::new();
         world.setup(&format!("{host} --instructions --write")).says(0, "Done");
         let written = world.text(file);
-        assert!(written.starts_with(start) && written.contains("The MCP server `tailcap`"), "{written}");
+        assert!(
+            written.starts_with(start) && written.contains("The MCP server `tailcap`"),
+            "{written}"
+        );
         world.setup(&format!("{host} --instructions --write")).says(0, "Nothing was changed");
         world.setup(&format!("{host} --undo")).says(0, "Done");
         assert!(!world.home(file).exists() && !world.home(GOOSE).exists(), "{host}");

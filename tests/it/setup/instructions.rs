@@ -15,7 +15,7 @@ const BEGIN: &str = "<!-- tailcap begin: pi via shell -->";
 const END: &str = "<!-- tailcap end: pi via shell -->";
 
 fn has_backup(world: &World, file: &str) -> bool {
-    world.home(&format!("{file}.tailcap-backup")).exists()
+    world.backup(file).exists()
 }
 
 #[test]
@@ -29,12 +29,15 @@ fn each_agents_file_is_shown_written_once_and_removed() {
     ] {
         let world = World::new();
         world.setup(&format!("{host} --write")).says(0, "Done");
-        world.setup(&format!("{host} --instructions")).says(0, &format!("{file}\n@@")).says(0, "Add --write");
+        world
+            .setup(&format!("{host} --instructions"))
+            .says(0, &format!("{file}:\n+"))
+            .says(0, "Add --write");
         assert!(!world.home(file).exists());
         world.setup(&format!("{host} --instructions --write")).says(0, "Done");
         assert!(world.text(file).contains("comes back as a digest"));
         world.setup(&format!("{host} --instructions --write")).says(0, "Nothing was changed");
-        world.setup(&format!("{host} --undo")).says(0, "-<!-- tailcap end");
+        world.setup(&format!("{host} --undo")).says(0, "-the text between tailcap's markers");
         assert!(!world.home(file).exists() && !has_backup(&world, file));
     }
 }
@@ -112,11 +115,18 @@ fn the_users_text_is_kept_and_comes_back_byte_for_byte() {
     ] {
         let world = World::new();
         world.put(PI_TEXT, before);
-        world.setup("pi --instructions --write").says(0, "AGENTS.md.tailcap-backup");
+        world.setup("pi --instructions --write").says(0, "backups/");
         let written = world.text(PI_TEXT);
         let added = written.strip_prefix(before).unwrap();
-        assert!(written.trim_start_matches('\u{feff}').lines().any(|line| line == BEGIN), "{written:?}");
-        assert_eq!(added.replace("\r\n", "").contains('\n'), !before.contains("\r\n"), "{written:?}");
+        assert!(
+            written.trim_start_matches('\u{feff}').lines().any(|line| line == BEGIN),
+            "{written:?}"
+        );
+        assert_eq!(
+            added.replace("\r\n", "").contains('\n'),
+            !before.contains("\r\n"),
+            "{written:?}"
+        );
         world.setup("pi --instructions --write").says(0, "Nothing was changed");
         world.setup("pi --undo").says(0, "Done");
         assert!(world.text(PI_TEXT) == before && !has_backup(&world, PI_TEXT), "{before:?}");
@@ -131,8 +141,14 @@ fn a_later_setup_rewrites_the_block_in_its_place_and_nothing_else() {
     world.put(PI_TEXT, &(world.text(PI_TEXT) + "Below."));
     world.setup("pi --via mcp --preset classic --write").says(0, "Done");
     let text = world.text(PI_TEXT);
-    assert!(text.starts_with(&format!("Above.\n\n{BEGIN}\n")) && text.ends_with(&format!("{END}\nBelow.")));
-    assert!(text.contains("cut to its last") && !text.contains("digest") && !text.contains("MCP"), "{text}");
+    assert!(
+        text.starts_with(&format!("Above.\n\n{BEGIN}\n"))
+            && text.ends_with(&format!("{END}\nBelow."))
+    );
+    assert!(
+        text.contains("cut to its last") && !text.contains("digest") && !text.contains("MCP"),
+        "{text}"
+    );
     world.setup("pi --undo").says(0, "Done");
     assert_eq!(world.text(PI_TEXT), "Above.\nBelow.");
 }
@@ -182,7 +198,10 @@ fn markers_that_are_not_one_pair_are_refused_before_anything_changes() {
     ] {
         let world = World::new();
         world.put(PI_TEXT, &text);
-        world.setup("pi --instructions --write").fails(125, lines).fails(125, "AGENTS.md is left as it is");
+        world
+            .setup("pi --instructions --write")
+            .fails(125, lines)
+            .fails(125, "AGENTS.md is left as it is");
         assert!(world.text(PI_TEXT) == text && !world.home(PI).exists());
     }
 }
@@ -194,7 +213,10 @@ fn damaged_markers_hold_up_neither_another_setup_nor_the_rest_of_an_undo() {
     let written = world.text(PI_TEXT);
     let damaged = written.replace(END, "Mine.");
     world.put(PI_TEXT, &damaged);
-    world.setup("pi --preset classic --write").says(0, "The instructions are not updated").says(0, "Done");
+    world
+        .setup("pi --preset classic --write")
+        .says(0, "The instructions are not updated")
+        .says(0, "Done");
     world.setup("pi --undo").says(0, "Not taken back: ").says(0, "are not one pair");
     assert!(world.text(PI_TEXT) == damaged && !world.home(PI).exists());
     world.put(PI_TEXT, &(written + "Mine.\n"));
@@ -220,8 +242,16 @@ fn the_text_goes_into_the_file_that_the_agent_reads_today() {
     for (host, files, chosen) in [
         ("pi", &[(".pi/agent/CLAUDE.md", "Mine.")][..], ".pi/agent/CLAUDE.md"),
         ("pi", &[(".pi/agent/CLAUDE.md", "Mine."), (PI_TEXT, "")], PI_TEXT),
-        ("pi", &[(".pi/agent/AGENTS.override.md", ""), (PI_TEXT, "Mine.")], ".pi/agent/AGENTS.override.md"),
-        ("codex", &[(".codex/AGENTS.override.md", "Mine."), (CODEX_TEXT, "")], ".codex/AGENTS.override.md"),
+        (
+            "pi",
+            &[(".pi/agent/AGENTS.override.md", ""), (PI_TEXT, "Mine.")],
+            ".pi/agent/AGENTS.override.md",
+        ),
+        (
+            "codex",
+            &[(".codex/AGENTS.override.md", "Mine."), (CODEX_TEXT, "")],
+            ".codex/AGENTS.override.md",
+        ),
         ("codex", &[(".codex/AGENTS.override.md", "\n"), (CODEX_TEXT, "Mine.")], CODEX_TEXT),
         ("opencode", &[(CLAUDE_TEXT, "Mine."), (OPENCODE_TEXT, "")], OPENCODE_TEXT),
     ] {

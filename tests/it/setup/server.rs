@@ -27,7 +27,9 @@ fn codex_passes_the_terminals_variables_and_those_that_the_user_listed() {
         world.put(CODEX, &before);
         world.setup("codex --write").says(0, "Done");
         let names = codex_variables(&world);
-        for name in ["MINE", "SSH_AUTH_SOCK", "https_proxy", "NO_PROXY", "VIRTUAL_ENV", "CODEX_HOME"] {
+        for name in
+            ["MINE", "SSH_AUTH_SOCK", "https_proxy", "NO_PROXY", "VIRTUAL_ENV", "CODEX_HOME"]
+        {
             assert!(names.contains(&name.into()), "{name}");
         }
         assert!(
@@ -45,8 +47,11 @@ fn a_second_setup_keeps_a_variable_that_the_user_added() {
     let world = World::new();
     world.setup("codex --write").says(0, "Done");
     let file = world.home(CODEX);
-    fs::write(&file, fs::read_to_string(&file).unwrap().replace("env_vars = [", "env_vars = [\"MINE\", "))
-        .unwrap();
+    fs::write(
+        &file,
+        fs::read_to_string(&file).unwrap().replace("env_vars = [", "env_vars = [\"MINE\", "),
+    )
+    .unwrap();
     world.setup("codex --write").says(0, "Nothing was changed");
     world.setup("codex --write --sandbox work --env KEY").says(0, "Done");
     assert!(["MINE", "KEY"].iter().all(|&name| codex_variables(&world).contains(&name.into())));
@@ -60,7 +65,10 @@ fn gemini_is_asked_for_what_it_withholds_and_the_users_values_stay() {
     world.setup("gemini-cli --write").says(0, "only in a folder that you have told it to trust");
     world.tailcap(&["doctor"]).says(0, "only in a folder that you have told it to trust");
     let env = world.value(GEMINI, "/mcpServers/tailcap/env");
-    assert_eq!((&env["SSH_AUTH_SOCK"], &env["HTTP_PROXY"]), (&json!("$SSH_AUTH_SOCK"), &json!("mine")));
+    assert_eq!(
+        (&env["SSH_AUTH_SOCK"], &env["HTTP_PROXY"]),
+        (&json!("$SSH_AUTH_SOCK"), &json!("mine"))
+    );
     world.setup("gemini-cli --undo").says(0, "Done");
     assert_eq!(world.text(GEMINI), before);
 }
@@ -74,8 +82,8 @@ fn what_gemini_puts_for_an_unset_variable_does_not_reach_a_command() {
         .env("SSL_CERT_FILE", "$SSL_CERT_FILE")
         .env("SSH_AUTH_SOCK", "/s")
         .env("OWN", "");
-    let reply =
-        Client::of(&mut server, "").bash("echo ${https_proxy-a} ${SSL_CERT_FILE-b} $SSH_AUTH_SOCK ${OWN-c}");
+    let reply = Client::of(&mut server, "")
+        .bash("echo ${https_proxy-a} ${SSL_CERT_FILE-b} $SSH_AUTH_SOCK ${OWN-c}");
     assert_eq!(reply, "a b /s\n");
 }
 
@@ -84,16 +92,20 @@ fn commands_run_in_the_clients_root_unless_the_server_is_already_in_one() {
     let world = World::new();
     let [work, odd] = [world.write("f", ""), world.write("../é x/f", "")]
         .map(|file| file.parent().unwrap().canonicalize().unwrap());
-    let uri = |path: &std::path::Path| format!("file://{}", path.display()).replace("é x", "%C3%A9%20x");
-    let mut client =
-        Client::offering(&mut world.command(&["mcp"]), "", json!({ "roots": { "listChanged": true } }));
+    let uri =
+        |path: &std::path::Path| format!("file://{}", path.display()).replace("é x", "%C3%A9%20x");
+    let mut client = Client::offering(
+        &mut world.command(&["mcp"]),
+        "",
+        json!({ "roots": { "listChanged": true } }),
+    );
     for (roots, wanted) in [
         (vec![uri(&odd), uri(&work)], &work),
         (vec!["https://example.org/".to_owned(), "file:///missing".to_owned(), uri(&odd)], &odd),
         (vec![], &odd),
     ] {
-        let call =
-            client.begin("tools/call", json!({ "name": "bash", "arguments": { "command": "pwd -P" } }));
+        let call = client
+            .begin("tools/call", json!({ "name": "bash", "arguments": { "command": "pwd -P" } }));
         let asked = client.next_where(|message| message["method"] == "roots/list");
         let roots: Vec<_> = roots.iter().map(|uri| json!({ "uri": uri })).collect();
         client.send(json!({ "id": asked["id"], "result": { "roots": roots } }));

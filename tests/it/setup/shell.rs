@@ -12,7 +12,9 @@ fn setup_as(world: &World, shell: &str, arguments: &str) -> Ran {
 }
 
 fn launcher(world: &World, file: &str, pointer: &str) -> PathBuf {
-    world.value(file, pointer).as_str().unwrap().replace("BIN", world.path("bin").to_str().unwrap()).into()
+    let settings: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(world.home(file)).unwrap()).unwrap();
+    settings.pointer(pointer).unwrap().as_str().unwrap().into()
 }
 
 #[test]
@@ -37,7 +39,7 @@ fn a_zsh_user_keeps_zsh_and_its_start_up_files() {
         run(&["--version"]).says(0, "zsh 5");
         setup_as(&world, "/bin/zsh", &format!("{host} --write")).says(0, "Nothing was changed");
         world.setup(&format!("{host} --undo")).says(0, "Done");
-        assert!(!shell.is_symlink());
+        assert!(!shell.exists());
     }
 }
 
@@ -56,7 +58,7 @@ fn the_config_file_beats_the_agents_setting_which_beats_the_variable() {
     world.program(set_up()).args(["-c", WHICH]).ran().is(0, "zsh\n");
     world.configure("shell = \"bash\"\n");
     world.program(set_up()).args(["-c", WHICH]).ran().is(0, "bash\n");
-    assert!(!zsh.is_symlink());
+    assert!(!zsh.exists());
 }
 
 #[test]
@@ -78,7 +80,7 @@ fn any_other_shell_is_warned_of() {
     for arguments in ["codex", "pi --write", "--preset classic"] {
         setup_as(&world, "/usr/bin/fish", arguments).says(0, warning);
     }
-    assert_eq!(world.value(PI, "/shellPath"), "BIN/tailcap-bash");
+    assert_eq!(world.value(PI, "/shellPath"), "OWN/tailcap-bash");
     setup_as(&world, "/bin/zsh", "codex").says(0, "the MCP tool `bash` runs commands in bash");
     assert!(!setup_as(&world, "/bin/bash", "opencode").text.contains("our shell"));
 }

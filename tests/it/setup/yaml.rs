@@ -26,14 +26,22 @@ fn every_line_is_kept_and_the_entry_is_laid_out_like_its_neighbours() {
     for (before, indent, after) in [
         ("", 2, "extensions:\n@"),
         ("# only a comment\n", 2, "# only a comment\nextensions:\n@"),
-        ("---\nGOOSE_MODE: auto # é 語\n...\n", 2, "---\nGOOSE_MODE: auto # é 語\nextensions:\n@...\n"),
+        (
+            "---\nGOOSE_MODE: auto # é 語\n...\n",
+            2,
+            "---\nGOOSE_MODE: auto # é 語\nextensions:\n@...\n",
+        ),
         ("extensions: {} # none\nb: 1\n", 2, "extensions: # none\n@b: 1\n"),
         (
             "'extensions':\n    a: &a\n        args:\n        - x\n\n# about b\nb: *a\n",
             4,
             "'extensions':\n    a: &a\n        args:\n        - x\n@\n# about b\nb: *a\n",
         ),
-        ("extensions:\n  a: |\n    é\n    # text\n", 2, "extensions:\n  a: |\n    é\n    # text\n@"),
+        (
+            "extensions:\n  a: |\n    é\n    # text\n",
+            2,
+            "extensions:\n  a: |\n    é\n    # text\n@",
+        ),
         (
             "\u{feff}extensions:\r\n  a: \"b\" # c\r\nd: 1\r\n",
             2,
@@ -44,7 +52,8 @@ fn every_line_is_kept_and_the_entry_is_laid_out_like_its_neighbours() {
         world.put(GOOSE, before);
         world.setup("goose --write").says(0, "Done");
         let newline = if before.contains('\r') { "\r\n" } else { "\n" };
-        let entry: String = ENTRY.lines().map(|line| format!("{:indent$}{line}{newline}", "")).collect();
+        let entry: String =
+            ENTRY.lines().map(|line| format!("{:indent$}{line}{newline}", "")).collect();
         assert_eq!(world.text(GOOSE), after.replace('@', &entry));
         world.setup("goose --write").says(0, "Nothing was changed");
         edit_later(&world);
@@ -64,7 +73,8 @@ fn other_layouts_are_set_up_and_undone_exactly() {
         "extensions: {a: {enabled: true}} # flow\n",
         "{\"extensions\": {}, \"b\": [1]}\n",
         "{}\n",
-        "extensions:\n  tailcap:\n    cmd: mine # old\n    args:\n    - mcp\n    enabled: false\n    name: Mine\n",
+        "extensions:\n  tailcap:\n    cmd: mine # old\n    args:\n    - mcp\n    enabled: \
+         false\n    name: Mine\n",
     ] {
         let world = World::new();
         world.put(GOOSE, before);

@@ -36,7 +36,9 @@ fn doctor() {
         tailcap doctor --shell /bin/false --spill-dir /nowhere --socket /nowhere.sock
         TAILCAP_MAX_LINES=many tailcap doctor",
     );
-    world.configure("max_bytes = \"30KB\"\n[read]\nmax_lines = 5\n[hosts.codex]\nmcp_max_bytes = 20000\n");
+    world.configure(
+        "max_bytes = \"30KB\"\n[read]\nmax_lines = 5\n[hosts.codex]\nmcp_max_bytes = 20000\n",
+    );
     transcript.run("tailcap doctor --host codex").matches("doctor");
 }
 

@@ -12,17 +12,23 @@ fn tool_list() {
     let mut transcript = Transcript::new(&world);
     let mut tools = Client::start(&world, "claude-code", &[]).ask("tools/list", json!({}));
     tools.sort_all_objects();
-    transcript.record("tools/list", &serde_json::to_string_pretty(&tools).unwrap()).matches("mcp-tools");
+    transcript
+        .record("tools/list", &serde_json::to_string_pretty(&tools).unwrap())
+        .matches("mcp-tools");
 }
 
 fn record_calls(name: &str, flags: &[&str], calls: &[(&str, Value)]) {
     let world = World::new();
     world.write("numbers", seq(1, 30));
-    let (mut transcript, mut client) = (Transcript::new(&world), Client::start(&world, "any", flags));
+    let (mut transcript, mut client) =
+        (Transcript::new(&world), Client::start(&world, "any", flags));
     for (tool, arguments) in calls {
         let result = client.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
         let text = result["content"][0]["text"].as_str().unwrap();
-        transcript.record(&format!("{tool} {arguments}"), &format!("{text}(isError {})", result["isError"]));
+        transcript.record(
+            &format!("{tool} {arguments}"),
+            &format!("{text}(isError {})", result["isError"]),
+        );
     }
     transcript.matches(name);
 }

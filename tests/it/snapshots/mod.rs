@@ -42,7 +42,10 @@ const WEAKER_CLAIMS: [(&str, &str); 5] = [
         " All the command's processes were ended.",
     ),
     (r"\.\]\W+tailcap could not follow all its processes[^\]]*", ", and all its processes."),
-    (r"(\[Waiting for input.*\n.*\n\n\$ tailcap session list\n\w+  )running {10}", "${1}waiting_for_input"),
+    (
+        r"(\[Waiting for input.*\n.*\n\n\$ tailcap session list\n\w+  )running {10}",
+        "${1}waiting_for_input",
+    ),
     (r"\n\[On this system tailcap cannot [^\]]*\]", ""),
     (
         r"(?s)the portable back end follows.*?may not be noticed",
@@ -84,9 +87,9 @@ impl<'a> Transcript<'a> {
         let binary = fs::canonicalize(BINARY).unwrap();
         let text = self.text.replace(binary.to_str().unwrap(), "/BINARY");
         let text = text.replace(concat!("tailcap ", env!("CARGO_PKG_VERSION")), "tailcap VERSION");
-        let text = VOLATILE
-            .iter()
-            .fold(text, |text, (pattern, stand_in)| pattern.replace_all(&text, *stand_in).into_owned());
+        let text = VOLATILE.iter().fold(text, |text, (pattern, stand_in)| {
+            pattern.replace_all(&text, *stand_in).into_owned()
+        });
         insta::with_settings!(
             { snapshot_path => "pinned", prepend_module_to_snapshot => false, omit_expression => true },
             { insta::assert_snapshot!(name, text) }

@@ -1,6 +1,6 @@
 //! Claude Code.
 
-use super::*;
+use super::parts::*;
 
 const SETTINGS: &[Location] =
     &[at(Variable("CLAUDE_CONFIG_DIR"), &["settings.json"]), at(Home, &[".claude/settings.json"])];
@@ -12,7 +12,8 @@ const OUTPUT_LENGTH: &[Effect] = &[
 ];
 
 /// Dense text takes a token for every two characters.
-const OUTPUT_TOKENS: &[Effect] = &[(Slot::MCP_BYTES, |tokens| bytes_under(tokens.min(250_000) * 2))];
+const OUTPUT_TOKENS: &[Effect] =
+    &[(Slot::MCP_BYTES, |tokens| bytes_under(tokens.min(250_000) * 2))];
 
 pub const HOST: KnownHost = KnownHost {
     name: "claude-code",
@@ -23,10 +24,11 @@ pub const HOST: KnownHost = KnownHost {
     shell_caps: Caps { max_bytes_on_failure: Some(9500), ..Caps::bytes(29_000) },
     mcp_caps: Caps::bytes(48_000),
     probe: Some(Probe {
-        // Claude Code wraps the model's command in a script of its own, so only the start and the end of
-        // the script are checked.
+        // Claude Code wraps the model's command in a script of its own, so only the start and the
+        // end of the script are checked.
         matches: |script, is_login| {
-            let snapshot_starts = ["\\builtin echo '--- claude-code-snapshot-started", "SNAPSHOT_FILE="];
+            let snapshot_starts =
+                ["\\builtin echo '--- claude-code-snapshot-started", "SNAPSHOT_FILE="];
             let last_command = script.rsplit_once("} && ").map_or(script, |(_, last)| last);
             matches!(last_command, "env" | "env -0")
                 || (is_login && snapshot_starts.iter().any(|start| script.starts_with(start)))
@@ -43,11 +45,15 @@ pub const HOST: KnownHost = KnownHost {
         ),
     }),
     mcp: McpSetup {
-        locations: &[at(Variable("CLAUDE_CONFIG_DIR"), &[".claude.json"]), at(Home, &[".claude.json"])],
+        locations: &[
+            at(Variable("CLAUDE_CONFIG_DIR"), &[".claude.json"]),
+            at(Home, &[".claude.json"]),
+        ],
         // Without `alwaysLoad`, Claude Code hides the tools until the model searches for them.
         entry: &[("command", Program), ("args", Arguments), ("alwaysLoad", True)],
         expands: &["${"],
-        caution: "MCP commands run outside Claude Code's own sandbox, and its Bash(...) permission rules do not cover them.",
+        caution: "MCP commands run outside Claude Code's own sandbox, and its Bash(...) permission \
+                  rules do not cover them.",
         size_key: Some("anthropic/maxResultSizeChars"),
         ..MCP_SERVERS
     },
@@ -57,7 +63,10 @@ pub const HOST: KnownHost = KnownHost {
     ]),
     cap_files: &[
         Layer::User(SETTINGS),
-        Layer::Project(Reach::Repository, &[".claude/settings.local.json", ".claude/settings.json"]),
+        Layer::Project(
+            Reach::Repository,
+            &[".claude/settings.local.json", ".claude/settings.json"],
+        ),
     ],
     cap_settings: &[
         setting(Key(&["env", "BASH_MAX_OUTPUT_LENGTH"]), OUTPUT_LENGTH),

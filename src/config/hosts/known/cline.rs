@@ -1,13 +1,14 @@
 //! Cline.
 
-use super::*;
+use super::parts::*;
 
 pub const HOST: KnownHost = KnownHost {
     name: "cline",
     programs: &["cline"],
     client_names: &["@cline/core", "Cline"],
     shell_caps: Caps::bytes(47_000),
-    // Cline allows 8000 characters, and counts them in JSON, where a newline, a tab or a quote takes two.
+    // Cline allows 8000 characters, and counts them in JSON, where a newline, a tab or a quote
+    // takes two.
     mcp_caps: Caps { max_lines: Some(500), ..Caps::bytes(6000) },
     cap_settings: &[setting(
         Source::Variable("CLINE_MESSAGE_BUILDER_MAX_TOOL_RESULT_CHARS"),

@@ -1,6 +1,6 @@
 //! Codex.
 
-use super::*;
+use super::parts::*;
 
 const SETTINGS: &[Location] =
     &[at(Variable("CODEX_HOME"), &["config.toml"]), at(Home, &[".codex/config.toml"])];
@@ -12,7 +12,8 @@ pub const HOST: KnownHost = KnownHost {
     programs: &["codex"],
     variable: "CODEX_THREAD_ID",
     client_names: &["codex-mcp-client"],
-    // Codex allows 40,000 bytes to the models that it knows, but does not say which model is running.
+    // Codex allows 40,000 bytes to the models that it knows, but does not say which model is
+    // running.
     shell_caps: Caps::bytes(9500),
     mcp_caps: Caps::bytes(11_500),
     probe: Some(Probe {
@@ -38,8 +39,9 @@ pub const HOST: KnownHost = KnownHost {
     cap_settings: &[setting(
         Key(&["tool_output_token_limit"]),
         &[
-            // Codex counts four bytes to a token. Most models call tools from a script, which gets at most
-            // 10,000 tokens whatever the setting, and may print the result as JSON, with its escapes.
+            // Codex counts four bytes to a token. Most models call tools from a script, which gets
+            // at most 10,000 tokens whatever the setting, and may print the result as JSON, with
+            // its escapes.
             (Slot::SHELL_BYTES, |tokens| bytes_under(tokens.min(10_000) * 4)),
             (Slot::MCP_BYTES, |tokens| bytes_under(tokens.min(10_000) * 37 / 10)),
         ],

@@ -1,6 +1,6 @@
 //! GitHub Copilot CLI.
 
-use super::*;
+use super::parts::*;
 
 pub const HOST: KnownHost = KnownHost {
     name: "copilot-cli",

@@ -1,6 +1,6 @@
 //! Crush.
 
-use super::*;
+use super::parts::*;
 
 pub const HOST: KnownHost = KnownHost {
     name: "crush",
@@ -11,7 +11,10 @@ pub const HOST: KnownHost = KnownHost {
     // Crush does not cut an MCP result, so this is what it allows its own shell tool.
     mcp_caps: Caps::bytes(29_000),
     mcp: McpSetup {
-        locations: &[at(Variable("CRUSH_GLOBAL_CONFIG"), &["crush.json"]), at(Config, &["crush/crush.json"])],
+        locations: &[
+            at(Variable("CRUSH_GLOBAL_CONFIG"), &["crush.json"]),
+            at(Config, &["crush/crush.json"]),
+        ],
         servers: "mcp",
         entry: &[("command", Program), ("args", Arguments), ("type", Text("stdio"))],
         expands: &["$", "`"],

@@ -1,6 +1,6 @@
 //! Cursor, both the editor and its command-line agent.
 
-use super::*;
+use super::parts::*;
 
 pub const HOST: KnownHost = KnownHost {
     name: "cursor",
@@ -13,7 +13,8 @@ pub const HOST: KnownHost = KnownHost {
         locations: &[at(Home, &[".cursor/mcp.json"])],
         defaults: &[("type", Text("stdio"))],
         expands: &["${"],
-        caution: "MCP commands run outside Cursor's own sandbox, and its command allowlist does not cover them.",
+        caution: "MCP commands run outside Cursor's own sandbox, and its command allowlist does \
+                  not cover them.",
         ..MCP_SERVERS
     },
     instructions: InstructionFiles {

@@ -1,11 +1,14 @@
 //! Gemini CLI.
 
-use super::*;
+use super::parts::*;
 
-const SETTINGS: &[Location] =
-    &[at(Variable("GEMINI_CLI_HOME"), &[".gemini/settings.json"]), at(Home, &[".gemini/settings.json"])];
+const SETTINGS: &[Location] = &[
+    at(Variable("GEMINI_CLI_HOME"), &[".gemini/settings.json"]),
+    at(Home, &[".gemini/settings.json"]),
+];
 
-/// Gemini CLI keeps from a server each variable with `AUTH` or `CERT` in its name, or a password in its URL.
+/// Gemini CLI keeps from a server each variable with `AUTH` or `CERT` in its name, or a password in
+/// its URL.
 const WITHHELD: &[&[&str]] = &[
     &[
         "SSH_AUTH_SOCK",
@@ -29,10 +32,13 @@ pub const HOST: KnownHost = KnownHost {
     mcp: McpSetup {
         locations: SETTINGS,
         expands: &["$"],
-        caution: "MCP commands run outside Gemini CLI's own sandbox for tools, and its shell rules do not cover them.",
+        caution: "MCP commands run outside Gemini CLI's own sandbox for tools, and its shell rules \
+                  do not cover them.",
         variables: Passing::ByReference { table: "env", names: WITHHELD },
         parses_text: true,
-        reminder: Some("Gemini CLI starts MCP servers only in a folder that you have told it to trust."),
+        reminder: Some(
+            "Gemini CLI starts MCP servers only in a folder that you have told it to trust.",
+        ),
         ..MCP_SERVERS
     },
     instructions: first_of(&[

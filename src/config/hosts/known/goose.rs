@@ -1,6 +1,6 @@
 //! goose. It takes its shell only from the variable `GOOSE_SHELL`, which setup has no place to set.
 
-use super::*;
+use super::parts::*;
 
 const SETTINGS: &[Location] =
     &[at(Variable("GOOSE_PATH_ROOT"), &["config/config.yaml"]), at(Config, &["goose/config.yaml"])];
@@ -25,7 +25,10 @@ pub const HOST: KnownHost = KnownHost {
         locations: SETTINGS,
         servers: "extensions",
         entry: &[("cmd", Program), ("args", Arguments), ("type", Text("stdio")), ("enabled", True)],
-        defaults: &[("name", Text("tailcap")), ("description", Text("A shell with bounded output"))],
+        defaults: &[
+            ("name", Text("tailcap")),
+            ("description", Text("A shell with bounded output")),
+        ],
         caution: "goose's permissions for its own shell tool do not cover MCP commands.",
         ..MCP_SERVERS
     },

@@ -1,6 +1,6 @@
 //! opencode.
 
-use super::*;
+use super::parts::*;
 
 const OPENCODE_FILES: &[Location] = &[
     at(Variable("OPENCODE_CONFIG_DIR"), &["opencode.jsonc", "opencode.json"]),
@@ -28,7 +28,8 @@ pub const HOST: KnownHost = KnownHost {
         servers: "mcp",
         entry: &[("command", ProgramAndArguments), ("type", Text("local"))],
         expands: &["{env:", "{file:"],
-        caution: "opencode has no sandbox of its own, and its bash permission rules do not cover MCP commands.",
+        caution: "opencode has no sandbox of its own, and its bash permission rules do not cover \
+                  MCP commands.",
         ..MCP_SERVERS
     },
     instructions: InstructionFiles {

@@ -1,6 +1,6 @@
 //! Pi.
 
-use super::*;
+use super::parts::*;
 
 /// `AGENTS.md` is repeated at the end because it is the one to create.
 const PI_INSTRUCTIONS: &[&str] =
@@ -24,10 +24,14 @@ pub const HOST: KnownHost = KnownHost {
         why_only_local: None,
     }),
     mcp: McpSetup {
-        locations: &[at(Variable("PI_CODING_AGENT_DIR"), &["mcp.json"]), at(Home, &[".pi/agent/mcp.json"])],
+        locations: &[
+            at(Variable("PI_CODING_AGENT_DIR"), &["mcp.json"]),
+            at(Home, &[".pi/agent/mcp.json"]),
+        ],
         // Without `exposure`, Pi offers the tools only to scripts.
         entry: &[("command", Program), ("args", Arguments), ("exposure", Text("direct"))],
-        caution: "Pi has no sandbox of its own, and extensions that guard its bash tool do not see MCP commands.",
+        caution: "Pi has no sandbox of its own, and extensions that guard its bash tool do not see \
+                  MCP commands.",
         ..MCP_SERVERS
     },
     instructions: first_of(&[

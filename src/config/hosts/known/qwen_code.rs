@@ -1,6 +1,6 @@
 //! Qwen Code.
 
-use super::*;
+use super::parts::*;
 
 const SETTINGS: &[Location] =
     &[at(Variable("QWEN_HOME"), &["settings.json"]), at(Home, &[".qwen/settings.json"])];
@@ -26,6 +26,9 @@ pub const HOST: KnownHost = KnownHost {
         caution: "Qwen Code's rules for shell commands do not cover MCP commands.",
         ..MCP_SERVERS
     },
-    instructions: first_of(&[at(Variable("QWEN_HOME"), &["QWEN.md"]), at(Home, &[".qwen/QWEN.md"])]),
+    instructions: first_of(&[
+        at(Variable("QWEN_HOME"), &["QWEN.md"]),
+        at(Home, &[".qwen/QWEN.md"]),
+    ]),
     ..PLAIN
 };

@@ -1,6 +1,6 @@
 //! Visual Studio Code, with its default profile.
 
-use super::*;
+use super::parts::*;
 
 const fn in_profile(files: &'static [&'static str]) -> [Location; 2] {
     [at(UnderMacHome("Library/Application Support"), files), at(Config, files)]
@@ -32,6 +32,9 @@ pub const HOST: KnownHost = KnownHost {
         caution: "VS Code's sandbox and approval rules for the terminal do not cover MCP commands.",
         ..MCP_SERVERS
     },
-    instructions: InstructionFiles { header: "---\napplyTo: \"**\"\n---\n", ..first_of(INSTRUCTIONS) },
+    instructions: InstructionFiles {
+        header: "---\napplyTo: \"**\"\n---\n",
+        ..first_of(INSTRUCTIONS)
+    },
     ..PLAIN
 };

@@ -1,6 +1,6 @@
 //! Zed, with its own agent.
 
-use super::*;
+use super::parts::*;
 
 /// On macOS, Zed ignores `XDG_CONFIG_HOME`.
 const fn in_config(files: &'static [&'static str]) -> [Location; 2] {

@@ -1,0 +1,31 @@
+//! The pipeline as the program itself uses it, with a spill file.
+
+use std::sync::Arc;
+
+use super::pipeline::{Pipeline, unobserved};
+use super::spill_file::SpillFile;
+use crate::mask::Secrets;
+use crate::options::Settings;
+use crate::output::{Context, Keep, Reply};
+use crate::term::Newline;
+
+pub type FilePipeline = Pipeline<SpillFile>;
+
+impl FilePipeline {
+    /// A pipeline for the output of a one-shot command or of `filter`.
+    pub fn to_file(settings: &Settings, secrets: Option<Arc<Secrets>>) -> Self {
+        let spill = SpillFile::of_one_shot(settings.spill.clone());
+        Pipeline::new(settings, secrets, spill, settings.size, Newline::Bare)
+    }
+
+    /// The reply for a text that tailcap itself made and has masked, such as a screen or a list.
+    pub fn reply_to_text(text: &str, settings: &Settings, context: Context) -> Reply {
+        let limits = settings.limits.clone().keeping(Keep::Head);
+        let settings =
+            Settings { limits, error_notes: false, state_status: false, ..settings.clone() };
+        let mut pipeline = Self::to_file(&settings, None);
+        pipeline.feed(text.as_bytes(), unobserved);
+        pipeline.finish(unobserved);
+        pipeline.reply(&settings, context)
+    }
+}

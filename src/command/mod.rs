@@ -1,0 +1,17 @@
+//! What a command line says about its output: whether that is data, or the log of a build.
+
+mod line;
+mod programs;
+mod searches;
+mod shell;
+mod source;
+mod variables;
+mod words;
+mod wrappers;
+mod writers;
+
+pub use self::line::CommandLine;
+pub use self::programs::has;
+pub use self::shell::Shell;
+pub use self::source::Source;
+pub use self::writers::writers;

@@ -1,0 +1,53 @@
+//! Notes on the call itself. The caller knows them first, and sends them to whoever makes the
+//! reply.
+
+use serde::{Deserialize, Serialize};
+
+use super::session::SessionNote;
+use super::words::{Words, say};
+use crate::output::hints::Hints;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallNote {
+    /// Mistakes in the config file or in variables were passed over.
+    Slips {
+        first: String,
+        others: usize,
+    },
+    UnusedArguments {
+        action: String,
+        names: Vec<String>,
+    },
+    /// The value of an argument that takes seconds was probably meant in milliseconds.
+    Milliseconds {
+        argument: String,
+        value: u64,
+    },
+    DaemonLost,
+    StartedSession(String),
+}
+
+impl CallNote {
+    pub fn words(&self, hints: &Hints) -> Words {
+        match self {
+            Self::Slips { first, others: 0 } => {
+                say(format!("A mistake in tailcap's settings was passed over: {first}"))
+            }
+            Self::Slips { first, others } => say(format!(
+                "A mistake in tailcap's settings was passed over, as were {others} more: {first}"
+            )),
+            Self::UnusedArguments { action, names } => {
+                say(format!("Not used by this {action}: `{}`.", names.join("`, `")))
+            }
+            Self::Milliseconds { argument, value } => {
+                let seconds = *value as f64 / 1000.0;
+                say(format!(
+                    "`{argument}` is in seconds, not milliseconds: for {seconds}s, give {seconds}."
+                ))
+            }
+            Self::DaemonLost => SessionNote::DaemonLost.words(hints),
+            Self::StartedSession(name) => SessionNote::StartedForCall(name.clone()).words(hints),
+        }
+    }
+}
