@@ -18,9 +18,11 @@ pub fn speed(bench: &Bench) -> io::Result<()> {
     )?;
     // A stand-in for a build, which fails after it has printed the load.
     std::fs::write(bench.path("build.sh"), format!("cat load; exit {PLANNED_FAILURE}\n"))?;
+    std::fs::write(bench.path("report"), "cat load\n")?;
     let (data, build) = ("cat load", "bash build.sh");
     for (name, load, script) in [
         ("Data", &loads::LOG, data),
+        ("Data that is no file", &loads::LOG, "sh report"),
         ("A failing log", &loads::LOG, build),
         ("Failing tests", &loads::TESTS, build),
         ("Distinct errors only", &loads::ERRORS, build),
@@ -49,15 +51,16 @@ pub fn speed(bench: &Bench) -> io::Result<()> {
 
 /// Scores `sets`, or the project's own sets if none is given.
 pub fn recall(bench: &Bench, sets: &[PathBuf]) -> io::Result<()> {
-    let own = ["everyday", "logs"].map(labelled::own_set);
+    let own = ["everyday", "logs", "hard", "long"].map(labelled::own_set);
     table::begin(
         "Needed lines in the reply",
         &["Set", "Flags", "Hits", "Recall", "Mean size", "The worst"],
     )?;
     for set in if sets.is_empty() { &own } else { sets } {
         let records = labelled::load(set)?;
-        let cap = "--reply-max-bytes=4000";
-        for flags in [&["--pipe"][..], &[PRESET], &["--pipe", cap], &[PRESET, cap]] {
+        let caps = [None, Some("--reply-max-bytes=9500"), Some("--reply-max-bytes=4000")];
+        for (cap, mode) in caps.into_iter().flat_map(|cap| [(cap, "--pipe"), (cap, PRESET)]) {
+            let flags: &[_] = &Vec::from_iter([mode].into_iter().chain(cap));
             let name = set.file_name().unwrap_or_default().to_string_lossy();
             table::row(
                 &name,

@@ -3,9 +3,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::command::Source;
+use crate::command::CommandLine;
 use crate::digest::causes::Rules;
-use crate::digest::{Digest, Output, Subject};
+use crate::digest::{Digest, NoDigest, Output, RuleFile, Subject};
 use crate::output::framing::Framing;
 use crate::output::stream::{Pointer, Stream};
 use crate::output::window::Window;
@@ -20,6 +20,13 @@ const BLOCK: usize = 128 * 1024;
 
 /// A push of at least this size is scanned in place. Smaller ones are buffered first.
 const LARGE_PUSH: usize = 32 * 1024;
+
+/// What writes an output, and the user's own rules for its lines.
+#[derive(Default)]
+pub(crate) struct Producer {
+    pub command: CommandLine,
+    pub own_rules: Vec<RuleFile>,
+}
 
 /// Takes a stream of any length in bounded memory, and gives a [`Reply`] that fits the limits.
 ///
@@ -81,7 +88,7 @@ impl<S: Spill> Accumulator<S> {
         match limits.keep {
             // The spill cannot be read back, so a long output is judged by its two ends.
             Keep::Digest => {
-                self.digest_with(&limits, &context, || Source::Unknown, |_| &(&[] as &[u8]))
+                self.digest_with(&limits, &context, &Producer::default(), |_| &(&[] as &[u8])).0
             }
             Keep::Tail | Keep::Head | Keep::Both => self.reply_with(&limits, &context, &[]),
         }
@@ -117,22 +124,39 @@ impl<S: Spill> Accumulator<S> {
     }
 
     /// Like [`Accumulator::reply_with`], for [`Keep::Digest`]. `read_back` gives what the spill has
-    /// stored.
+    /// stored. Also returns the digest that the reply shows, or why it is a plain reply.
     pub(crate) fn digest_with(
         &mut self,
         limits: &Limits,
         context: &Context,
-        source: impl FnOnce() -> Source,
+        producer: &Producer,
         read_back: impl Fn(&S) -> &dyn ReadAt,
-    ) -> Reply {
+    ) -> (Reply, Result<Digest, NoDigest>) {
+        let digested = self.digested(limits, context, producer, read_back);
+        let plain = self.reply_with(limits, context, &[]);
+        match digested {
+            Ok((reply, digest)) => (reply.with_saving_over(&plain), Ok(digest)),
+            Err(why) => {
+                tracing::debug!("digest: none: {why}");
+                (plain, Err(why))
+            }
+        }
+    }
+
+    fn digested(
+        &mut self,
+        limits: &Limits,
+        context: &Context,
+        producer: &Producer,
+        read_back: impl Fn(&S) -> &dyn ReadAt,
+    ) -> Result<(Reply, Digest), NoDigest> {
         self.scan_held();
         let plain = Reply::fit(&self.stream(None, &[]), limits, context);
         let fits = !plain.is_truncated();
-        if (fits && self.bytes <= Digest::SMALL_BYTES)
-            || plain.extent().limit == Some(LimitKind::Binary)
-        {
-            tracing::debug!("digest: none, since the output is short or binary");
-            return self.reply_with(limits, context, &[]);
+        if fits && self.bytes <= Digest::SMALL_BYTES {
+            return Err(NoDigest::Short);
+        } else if plain.extent().limit == Some(LimitKind::Binary) {
+            return Err(NoDigest::Binary);
         }
         let is_held = self.unspilled().is_some();
         if !is_held {
@@ -147,7 +171,8 @@ impl<S: Spill> Accumulator<S> {
             },
             saved: if is_held { &held } else { read_back(&self.spill) },
             rules: Rules::built_in(),
-            source: source(),
+            own_rules: &producer.own_rules,
+            command: &producer.command,
             outcome: &context.outcome,
             fits,
         };
@@ -159,20 +184,17 @@ impl<S: Spill> Accumulator<S> {
                 && reply.extent().limit == Some(LimitKind::Digest);
             (!reply.output().is_empty() && (!fits || is_gain)).then_some(reply)
         };
-        let digest = Digest::of(&subject, &limits.room());
+        let digest = Digest::of(&subject, &limits.room())?;
         // The trial without a file keeps an output that is shown whole from being spilled.
-        let Some(digest) =
-            digest.filter(|digest| !fits || fitted(digest, self.framing(None)).is_some())
-        else {
-            tracing::debug!("digest: none, since the plain reply serves as well");
-            return self.reply_with(limits, context, &[]);
-        };
+        if fits && fitted(&digest, self.framing(None)).is_none() {
+            return Err(NoDigest::NoGain);
+        }
         let saved = self.spill_now().saved();
-        // Where the spill has failed, what is left out would be lost.
-        let may_cut = !fits || matches!(saved, Saved::Whole { .. }) || self.spill.is_off();
-        let reply = fitted(&digest, self.framing(Some(&saved))).filter(|_| may_cut);
-        let plain = self.reply_with(limits, context, &[]);
-        reply.map(|reply| reply.with_saving_over(&plain)).unwrap_or(plain)
+        if fits && !matches!(saved, Saved::Whole { .. }) && !self.spill.is_off() {
+            return Err(NoDigest::NotSaved);
+        }
+        let reply = fitted(&digest, self.framing(Some(&saved))).ok_or(NoDigest::NoGain)?;
+        Ok((reply, digest))
     }
 
     /// The lines that a failed command's reply may hide once its notes have taken their room.

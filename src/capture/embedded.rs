@@ -46,7 +46,7 @@ impl<S: Spill> Capture<S> {
     /// that helps to tell a log from data: what `cat` or `grep` prints is never taken for a log.
     #[must_use]
     pub fn of_command(mut self, command: &str) -> Self {
-        self.pipeline.set_command(CommandLine::of_script(command));
+        self.pipeline.set_command(CommandLine::of_script(command), None);
         self
     }
 

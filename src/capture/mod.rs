@@ -9,6 +9,8 @@ mod pipeline;
 pub mod project_secrets;
 mod replay;
 #[cfg(feature = "cli")]
+pub mod rule_files;
+#[cfg(feature = "cli")]
 pub mod spill_file;
 #[cfg(feature = "cli")]
 pub mod spill_name;
@@ -26,6 +28,7 @@ use self::replay::read_stored;
 #[cfg(feature = "cli")]
 pub(crate) use self::to_file::FilePipeline;
 pub use accumulator::Accumulator;
+pub(crate) use accumulator::Producer;
 pub use embedded::Capture;
 pub(crate) use pipeline::{Pipeline, unobserved};
 pub(crate) use stages::MaskingState;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::stages::{MaskingState, Release, Sink, Stages};
 use super::unprocessed::Unprocessed;
-use super::{Accumulator, Replay, causes};
+use super::{Accumulator, Producer, Replay, causes};
 use crate::command::{CommandLine, Source};
+use crate::digest::{self, Digest, NoDigest};
 use crate::mask::{Masker, Secrets, Tally};
 use crate::options::Settings;
 use crate::output::notes::{CommandNote, Loss, OutputNote};
@@ -22,7 +23,9 @@ pub struct Pipeline<S> {
     /// What has been masked in that time.
     masked: Tally,
     unprocessed: Unprocessed<S>,
-    command: CommandLine,
+    producer: Producer,
+    /// Where the command started, and so which project's rules apply to its output.
+    directory: Option<PathBuf>,
 }
 
 impl<S: Replay> Pipeline<S> {
@@ -39,13 +42,15 @@ impl<S: Replay> Pipeline<S> {
             losses: Losses::default(),
             masked: Tally::default(),
             unprocessed: Unprocessed::default(),
-            command: CommandLine::default(),
+            producer: Producer::default(),
+            directory: None,
         }
     }
 
-    /// Says which command writes the output from now on.
-    pub fn set_command(&mut self, command: CommandLine) {
-        self.command = command;
+    /// Says which command writes the output from now on, and where it starts.
+    pub fn set_command(&mut self, command: CommandLine, directory: Option<PathBuf>) {
+        self.producer.command = command;
+        self.directory = directory;
     }
 
     /// The spill of the output since the last [`Pipeline::restart`]. It may lack the latest bytes.
@@ -73,7 +78,8 @@ impl<S: Replay> Pipeline<S> {
     }
 
     fn split<O>(&mut self, observe: O) -> (&mut Stages, Stores<'_, S, O>) {
-        let Self { stages, accumulator, unprocessed, command, losses, .. } = self;
+        let Self { stages, accumulator, unprocessed, producer, losses, .. } = self;
+        let command = &producer.command;
         (stages, Stores { accumulator, unprocessed, command, losses, observe })
     }
 
@@ -194,27 +200,48 @@ impl<S: Replay> Pipeline<S> {
         {
             context.notes.insert(0, CommandNote::ExitStatus(code).into());
         }
-        let limits = self.widen_to(&settings.limits);
-        if limits.keep == Keep::Digest {
-            return self.accumulator.digest_with(
-                &limits,
-                &context,
-                || self.command.source(),
-                |spill| spill,
+        #[cfg(feature = "cli")]
+        if settings.limits.keep == Keep::Digest {
+            let (files, fault) = super::rule_files::for_command(
+                &self.producer.command,
+                self.directory.as_deref(),
+                settings,
             );
+            self.producer.own_rules = files;
+            context.notes.extend(fault.map(Into::into));
         }
-        let is_searched = failure.is_some() && settings.error_notes;
-        let pointers =
-            if is_searched { causes::find(&mut self.accumulator, &limits) } else { Vec::new() };
-        self.accumulator.reply_with(&limits, &context, &pointers)
+        let limits = self.widen_to(&settings.limits);
+        let (reply, digest) = if limits.keep == Keep::Digest {
+            self.accumulator.digest_with(&limits, &context, &self.producer, |spill| spill)
+        } else {
+            let is_searched = failure.is_some() && settings.error_notes;
+            let pointers =
+                if is_searched { causes::find(&mut self.accumulator, &limits) } else { Vec::new() };
+            (self.accumulator.reply_with(&limits, &context, &pointers), Err(NoDigest::NotAsked))
+        };
+        if !settings.explain {
+            return reply;
+        }
+        let shown = reply.extent().ranges.as_deref().unwrap_or_default();
+        let total_lines = self.accumulator.total_lines();
+        let judgement = digest.as_ref().map(Digest::judgement).map_err(|why| *why);
+        let rows = digest::explain(judgement, shown, total_lines);
+        let Some(spill) = self.spill().another() else { return reply };
+        // The explanation is an output like any other, so it keeps to the limits too.
+        let mut explanation = self.accumulator.another(spill);
+        explanation.push(rows.as_bytes());
+        context
+            .notes
+            .extend(reply.extent().spill_path.clone().map(|it| OutputNote::Explained(it).into()));
+        explanation.reply_with(&limits.keeping(Keep::Head), &context, &[])
     }
 
     /// If clean-up has lost something, saves the unprocessed copy and returns the note that names
     /// it.
     pub fn report_losses(&mut self) -> Option<OutputNote> {
         self.losses = self.losses.and(self.stages.take_losses());
-        let is_file = || self.command.source() == Source::File;
-        self.losses.overwritten |= self.losses.bare_counter && self.command.only_views();
+        let is_file = || self.producer.command.source() == Source::File;
+        self.losses.overwritten |= self.losses.bare_counter && self.producer.command.only_views();
         self.losses.sequences |= self.losses.decoration && is_file();
         if !self.unprocessed.is_partial() || is_file() {
             self.losses.sequences |= has_quoted_escape(self.unprocessed.held(), is_file);

@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use super::Shell;
-use super::source::{Source, of_program};
+use super::programs::CONTAINER_TOOLS;
+use super::source::{Source, of_pipeline, of_program};
 use super::words::{Stage, pipelines};
 use super::wrappers::{MAX_NESTING, base_name, script_of_shell, unwrapped};
+use super::{Shell, has};
 
 /// A program and its arguments. The default one is a command that is not known.
 #[derive(Debug, Default)]
@@ -53,6 +54,43 @@ impl CommandLine {
                 stages.filter_map(|stage| of_program(&stage.words, 0)).reduce(Source::beside);
             source.is_some_and(Source::is_viewer)
         })
+    }
+
+    /// Whether some of the output may come from a viewer or a filter.
+    pub fn has_viewer(&self) -> bool {
+        let pipelines = self.pipelines();
+        let mut sources = pipelines.iter().filter_map(|stages| of_pipeline(stages, 0));
+        sources.any(|source| source.is_viewer() || source == Source::Mixed)
+    }
+
+    /// Whether it asks for what a service has logged, as `docker logs` does.
+    pub fn shows_logs(&self) -> bool {
+        self.pipelines().iter().flatten().any(|stage| {
+            let mut words = unwrapped(&stage.words).iter().map(|word| base_name(word));
+            let program = words.next().unwrap_or_default();
+            has("journalctl dmesg", program)
+                || (has(CONTAINER_TOOLS, program) && words.any(|word| has("logs logcat", word)))
+        })
+    }
+
+    /// The start of each simple command as text: as it was written, and from its real program's
+    /// bare name on.
+    pub fn simple_commands(&self) -> Vec<String> {
+        const MOST: usize = 100;
+        const LONGEST: usize = 1024;
+        let mut commands = Vec::new();
+        for stage in self.pipelines().into_iter().flatten().take(MOST) {
+            let real = unwrapped(&stage.words);
+            let Some((program, arguments)) = real.split_first().filter(|(it, _)| *it != ":") else {
+                continue;
+            };
+            let bare = format!("{} {}", base_name(program), arguments.join(" "));
+            for mut text in [stage.words.join(" "), real.join(" "), bare.trim_end().to_owned()] {
+                text.truncate(text.floor_char_boundary(LONGEST));
+                commands.push(text);
+            }
+        }
+        commands
     }
 
     /// Its pipelines. Those in the script of an `eval` or a `bash -c` come first, and that script

@@ -33,6 +33,13 @@ pub const WRAPPERS: &str = "sudo doas env time timeout nice ionice nohup stdbuf 
 pub const RUNNERS: &str =
     "uv poetry pipenv pdm hatch pipx bundle conda micromamba mamba rye pixi coverage";
 
+/// They run a command on the machine, or as the user, that their first operand names.
+pub const RELAYS: &str = "ssh autossh su runuser chroot flock";
+
+/// They run a command in a container or a guest when they are given an action such as `exec`.
+pub const CONTAINER_TOOLS: &str =
+    "docker docker-compose podman nerdctl kubectl oc lxc incus vagrant adb multipass";
+
 /// They build, test, lint or install, whatever their arguments.
 pub const BUILD_TOOLS: &str = "make gmake ninja cmake ctest meson scons bazel bazelisk buck2 just \
     task rake ant mvn mvnw gradle gradlew sbt lein xcodebuild msbuild configure autoreconf cc c++ \
@@ -42,7 +49,8 @@ pub const BUILD_TOOLS: &str = "make gmake ninja cmake ctest meson scons bazel ba
     esbuild parcel turbo nx lerna gulp grunt rspec rubocop cucumber phpunit pest phpstan psalm \
     prove bats busted shellcheck golangci-lint gotestsum staticcheck clang-tidy pdflatex xelatex \
     lualatex latexmk sphinx-build valgrind ansible-playbook maturin robot behave behat cucumber-js \
-    trial twisted.trial tape qunit uvu cppcheck markdownlint markdownlint-cli2 yamllint";
+    trial twisted.trial tape qunit uvu cppcheck markdownlint markdownlint-cli2 yamllint \
+    bandit sqlfluff hadolint phpcs oxlint";
 
 /// They build, test or install when they are given one of [`BUILD_ACTIONS`].
 pub const WITH_ACTIONS: &str = "cargo go npm pnpm yarn bun deno pip uv poetry pipenv pdm hatch \

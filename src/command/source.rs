@@ -13,14 +13,13 @@ pub enum Source {
     Viewer,
     /// A program that prints names, sizes or a version, such as `ls`.
     Listing,
-    /// A listing as well as a build, as in `ls; make`.
-    ListingAndBuild,
+    /// A build as well as a listing or an unknown program, as in `ls; make` or `make && ./app`.
+    BuildAndOther,
     /// A viewer as well as something else, as in `make && cat result.txt`.
     Mixed,
     /// A known program that builds, tests or installs.
     Tool,
-    /// A script that builds or tests, going by its name, or tools beside other programs. What runs
-    /// in it is not known.
+    /// A script that builds or tests, going by its name. What runs in it is not known.
     Script,
     Unknown,
 }
@@ -34,7 +33,7 @@ impl Source {
             _ if argv.iter().any(|word| word.contains("pi-output-")) => Self::Viewer,
             source @ (Self::Viewer
             | Self::Listing
-            | Self::ListingAndBuild
+            | Self::BuildAndOther
             | Self::Mixed
             | Self::Tool
             | Self::Script
@@ -47,24 +46,23 @@ impl Source {
     }
 
     pub fn is_build(self) -> bool {
-        matches!(self, Self::Tool | Self::Script | Self::ListingAndBuild)
+        matches!(self, Self::Tool | Self::Script | Self::BuildAndOther)
     }
 
     /// The source of an output to which both wrote.
     pub fn beside(self, other: Self) -> Self {
         let has_viewer = |source: Self| source.is_viewer() || source == Self::Mixed;
-        let has_listing =
-            [self, other].iter().any(|it| matches!(it, Self::Listing | Self::ListingAndBuild));
         match (self, other) {
             _ if self == other => self,
             _ if self.is_viewer() && other.is_viewer() => Self::Viewer,
-            _ if [self, other].iter().all(|it| it.is_build() || *it == Self::Listing)
-                && has_listing =>
+            (Self::Tool | Self::Script, Self::Tool | Self::Script) => Self::Script,
+            (Self::Listing | Self::Unknown, build) | (build, Self::Listing | Self::Unknown)
+                if build.is_build() =>
             {
-                Self::ListingAndBuild
+                Self::BuildAndOther
             }
-            _ if has_viewer(self) || has_viewer(other) || has_listing => Self::Mixed,
-            _ => Self::Script,
+            _ if has_viewer(self) || has_viewer(other) => Self::Mixed,
+            _ => Self::BuildAndOther,
         }
     }
 }
@@ -159,6 +157,7 @@ pub fn of_program(words: &[String], depth: usize) -> Option<Source> {
         {
             Source::Listing
         }
+        _ if let Some(source) = of_relayed(name, arguments, depth) => source,
         "tailcap" if operands().next() == Some("read") => Source::File,
         "git"
             if operands().take(3).any(|action| has(GIT_PROGRESS, action))
@@ -189,6 +188,29 @@ pub fn of_program(words: &[String], depth: usize) -> Option<Source> {
         }
         _ if name.split(['_', '-', '.']).any(|word| has(SCRIPT_WORDS, word)) => Source::Script,
         _ => Source::Unknown,
+    })
+}
+
+/// For a program that runs a command elsewhere, such as `ssh` or `docker exec`. Its own options are
+/// not known, so the command is taken to start at the first word that names a known program.
+fn of_relayed(name: &str, arguments: &[String], depth: usize) -> Option<Source> {
+    let start = if has(RELAYS, name) {
+        arguments.iter().position(|word| !word.starts_with('-'))? + 1
+    } else if has(CONTAINER_TOOLS, name) {
+        arguments.iter().position(|word| has("exec run shell ssh", word))? + 1
+    } else {
+        return None;
+    };
+    let mut starts =
+        (start..arguments.len()).take(20).filter(|at| !arguments[*at].starts_with('-'));
+    starts.find_map(|at| {
+        let source = if arguments[at].contains(' ') {
+            of_script(&arguments[at..].join(" "), depth + 2)
+        } else {
+            of_program(&arguments[at..], depth + 2)
+        };
+        // A host or a container may be called `ci` or `build`, as a script may.
+        source.filter(|source| !matches!(source, Source::Unknown | Source::Script))
     })
 }
 
@@ -269,6 +291,8 @@ mod tests {
                 "head -n 9 a b 2>&1",
                 "tailcap read x",
                 "cat <x",
+                "docker exec -u app -it web cat x.log",
+                "kubectl -n shop exec ci -c app -- sh -c 'head x'",
             ],
         );
         assert_all(
@@ -283,6 +307,8 @@ mod tests {
                 "eslint -f json src",
                 "cargo tree; go list ./...",
                 "make -n",
+                "ssh -p 22 build 'cd x && grep passed run.log'",
+                "docker compose exec web grep ok x",
                 "python3 -c 'print(open(\"/tmp/pi-output-1.log\").read())'",
                 "for f in *.c; do echo \"== $f\"; grep -n x \"$f\"; done",
             ],
@@ -320,6 +346,7 @@ mod tests {
                 "uv run --frozen pytest # then | grep",
                 "cargo +nightly test -j$(nproc | head -n 1)",
                 "npm run test:unit",
+                "docker run --rm -v .:/src python pytest",
                 "pytest --cov-report=xml",
                 "cat >t.py <<'EOF'\ncat x; ls\nEOF\nsed -i s/a/b/ x && npx jest",
                 "source /snapshot.sh && eval 'cd x && go test '\"'./...'\" < /dev/null && pwd -P \
@@ -328,10 +355,10 @@ mod tests {
             ],
         );
         assert_all(
-            Source::ListingAndBuild,
-            &["python --version && pytest", "ls; make; git status"],
+            Source::BuildAndOther,
+            &["python --version && pytest", "ls; make; git status", "make && ./app"],
         );
-        assert_all(Source::Script, &["./ci.sh", "bash -e scripts/run_tests.sh", "make && ./app"]);
+        assert_all(Source::Script, &["./ci.sh", "bash -e scripts/run_tests.sh", "make && ./ci.sh"]);
     }
 
     #[test]

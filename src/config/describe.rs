@@ -62,9 +62,10 @@ pub fn limits_of(tool: Tool, settings: &Settings) -> String {
                 Keep::Head => format!("Output is cut to its first {most}"),
                 Keep::Both => format!("Output is cut to both ends, in all {most}"),
                 Keep::Digest => format!(
-                    "A log of a build or of tests comes back as a digest: its failures, warnings \
-                     and totals, unchanged, with each gap marked. So do not pipe into tail, head \
-                     or grep to shorten it. Other output comes whole. A reply holds at most {most}"
+                    "A log of a build or of tests comes back as a digest: passing tests, progress \
+                     and repeats are left out, each gap is marked, and the rest is unchanged. So do \
+                     not pipe into tail, head or grep to shorten it. Other output comes whole. A \
+                     reply holds at most {most}"
                 ),
             };
             let timeout = settings.timeout.0.filter(|_| tool == Tool::Bash);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::formats::FormatError;
 use super::origin::Origin;
+use crate::capture::rule_files::Fault;
 use crate::failure::Reason;
 use crate::text::{BadValue, quote};
 
@@ -24,6 +25,8 @@ pub enum Mistake {
     Unreadable(String),
     #[error(transparent)]
     BadLine(FormatError),
+    #[error(transparent)]
+    BadRule(Fault),
     #[error("{0}, so the file cannot be read")]
     BadFile(FormatError),
     #[error("{0}, so the rest of the file cannot be read")]
@@ -32,6 +35,8 @@ pub enum Mistake {
     UnknownTable { name: String, known: String, suggestion: String },
     #[error("unknown key `{key}`{suggestion}")]
     UnknownKey { key: String, suggestion: String },
+    #[error("`rules.{0}`: this key belongs above the first table")]
+    InRule(String),
     #[error("`{0}` takes one number, string or boolean")]
     NotOneValue(String),
     #[error("`hosts.{0}` must be a table: [hosts.{0}]")]

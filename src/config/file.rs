@@ -9,6 +9,7 @@ use super::error::{BadHostKey, Mistake};
 use super::hosts::{Caps, Host, KNOWN_HOSTS, canonical_name};
 use super::slips::{self, Risk, Slip};
 use super::{Entry, Origin, directories};
+use crate::capture::rule_files;
 use crate::options::{SETTINGS, Setting, Tool, suggestion, values};
 use crate::sys::small_file;
 
@@ -59,6 +60,16 @@ pub fn parse(text: &str, path: &Path, hosts: &mut Vec<Host>, slips: &mut Vec<Sli
             Err(mistake) => found.push(Slip { mistake, risk: risk_of(key, value) }),
         };
         match (value, Tool::named(name)) {
+            _ if name == "rules" => {
+                // The rules are read apart. A setting that was added below them has landed in one.
+                let rules = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+                for (key, value) in rules.iter().filter_map(Value::as_table).flatten() {
+                    let risk = risk_of(key, value);
+                    if !rule_files::KEYS.contains(&key.as_str()) && risk > Risk::Nothing {
+                        found.push(Slip { mistake: Mistake::InRule(key.clone()), risk });
+                    }
+                }
+            }
             (Value::Table(table), Some(tool)) => {
                 table.iter().for_each(|(key, value)| add(Some(tool), key, value))
             }

@@ -4,6 +4,7 @@ use super::error::{Mistake, Unprotected};
 use super::origin::Entry;
 use super::slips::{Risk, Slip};
 use super::{Config, Flags, Origin, file};
+use crate::capture::rule_files;
 use crate::command::Shell;
 use crate::failure::Failure;
 use crate::options::{Key, Preset, Setting, Settings, Target, Tool};
@@ -73,6 +74,14 @@ impl Config {
     fn parse(text: &str, path: &Path) -> Self {
         let mut config = Self::default();
         config.entries = file::parse(text, path, &mut config.hosts, &mut config.slips);
+        if text.contains("rules") {
+            let faults;
+            (config.own_rules, faults) = rule_files::of_user(text, path);
+            for fault in faults {
+                let mistake = Mistake::BadRule(fault).in_file(path);
+                config.slips.push(Slip { mistake, risk: Risk::Nothing });
+            }
+        }
         config
     }
 

@@ -20,12 +20,13 @@ use self::origin::Entry;
 pub use self::origin::Origin;
 use self::slips::{Risk, Slip};
 use crate::command::Shell;
+use crate::digest::RuleFile;
 use crate::failure::Failure;
 use crate::mask::Mask;
 use crate::options::paths::expand_home;
 use crate::options::{Key, OsText, Preset, Setting, Settings, Target, Tool, suggestion};
 use crate::output::notes::CallNote;
-use crate::output::{CapUnit, Hints, Limits};
+use crate::output::{CapUnit, Hints, Keep, Limits};
 use crate::run::environment;
 use crate::run::nesting::{self, Between, OuterCall};
 use crate::text::{BadValue, expected, quote, shorten};
@@ -50,13 +51,19 @@ pub enum Via<'a> {
 pub struct Config {
     entries: Vec<Entry>,
     hosts: Vec<Host>,
+    own_rules: RuleFile,
     /// What was wrong in the file and in variables, and has been left out.
     slips: Vec<Slip>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { entries: Vec::new(), hosts: hosts::built_in(), slips: Vec::new() }
+        Self {
+            entries: Vec::new(),
+            hosts: hosts::built_in(),
+            own_rules: RuleFile::default(),
+            slips: Vec::new(),
+        }
     }
 }
 
@@ -158,6 +165,7 @@ impl Config {
         }
         settings.mask = settings.mask.max(self.strongest_mask(tool, via));
         settings.host_variables = self.host_variables();
+        settings.own_rules = self.own_rules.clone();
         let outer = self.outer_call();
         settings.is_nested = outer.is_some();
         match (via, outer.map(|outer| outer.limits)) {
@@ -275,6 +283,9 @@ impl Config {
         let has_secrets = !settings.mask_env.is_empty() || !settings.mask_pattern.is_empty();
         if has_secrets && self.origin(tool, Key::mask).is_none() {
             settings.mask = Mask::Env;
+        }
+        if settings.explain && self.origin(tool, Key::keep).is_none() {
+            settings.limits.keep = Keep::Digest;
         }
         // If the config file names a daemon, a command that runs in that daemon reads the same
         // file, and must not send its own calls back there.

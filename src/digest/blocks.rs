@@ -1,116 +1,63 @@
-//! The failures and warnings of a log, each with the lines that belong to it.
+//! How the lines of a log hang together: which form one report, and which other lines each needs
+//! in order to be read.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::causes::Rank;
-use super::facts::{Facts, Kind, Mark};
+use super::log::{Facts, Kind, Log};
+use super::shapes;
 
-/// How far a block can reach from its main line, in each direction.
-const REACH: usize = 120;
+/// A longer block is not compared as a whole, since runs may lie inside it.
+const LONGEST_BLOCK: usize = 40;
 
-/// How many members of one group get a line each.
-pub const LISTED_ERRORS: usize = 40;
-const LISTED_WARNINGS: usize = 6;
+/// How far below a failed test's name its report may go on.
+const LONGEST_REPORT: usize = 2000;
 
-/// An error, a warning or another remarkable line, and the lines around it that are its own.
-pub struct Block {
-    /// The index of the main line.
-    pub at: usize,
-    pub kind: Kind,
-    pub lines: Range<usize>,
-    /// Whether `lines` starts with the name of the failed test that it reports on.
-    pub has_header: bool,
-    /// From 1 for the first block of its kind, down towards 0 for one of many that say the same.
-    pub novelty: f32,
-    /// Its main line is worth showing even if the block is a repeat, since it names another thing
-    /// to mend.
-    pub is_listed: bool,
-}
-
-impl Block {
-    /// Whether an earlier block stands for this one. A warning is a repeat sooner than an error is.
-    pub fn is_repeat(&self) -> bool {
-        self.novelty < if self.kind == Kind::Warning { 0.8 } else { 0.5 }
+/// Splits the log into blocks: a failed test's report, a message with its details, a short
+/// paragraph, or one line.
+pub fn find(log: &Log) -> Vec<Range<usize>> {
+    let mut blocks = Vec::new();
+    let mut start = 0;
+    while start < log.facts.len() {
+        let ends = [end_of_block(log, start), end_of_paragraph(log, start)];
+        let end =
+            ends.into_iter().filter(|end| end - start <= LONGEST_BLOCK).max().unwrap_or(start + 1);
+        blocks.push(start..end);
+        start = end;
     }
-}
-
-pub fn find(facts: &[Facts]) -> Vec<Block> {
-    let mut blocks = Vec::<Block>::new();
-    let mut header = None;
-    for (at, line) in facts.iter().enumerate() {
-        if ends_a_report(line) || header.is_some_and(|header| at - header > REACH) {
-            header = None;
-        }
-        let is_remarkable = matches!(
-            line.kind,
-            Kind::Error(_) | Kind::Warning | Kind::Finding | Kind::Trouble | Kind::Skipped
-        );
-        if line.kind == Kind::Error(Rank::FailedTest) {
-            header = Some(at);
-        } else if !is_remarkable {
-            continue;
-        }
-        let start = header.filter(|_| matches!(line.kind, Kind::Error(_)));
-        // A failed test is known by its message, if its report has one.
-        if line.kind.is_message() && start.is_some() {
-            let of_header = blocks.iter().rev().take_while(|block| Some(block.at) >= start).count();
-            if let Some(index) =
-                blocks.len().checked_sub(of_header).filter(|it| Some(blocks[*it].at) == start)
-            {
-                blocks.remove(index);
-            }
-        }
-        let lines = match start {
-            Some(start) => start..end_of_report(facts, at),
-            None => start_of_lead_in(facts, at)..end_of_continuation(facts, at),
-        };
-        blocks.push(Block {
-            at,
-            kind: line.kind,
-            lines,
-            has_header: start.is_some(),
-            novelty: 1.0,
-            is_listed: false,
-        });
-    }
-    set_novelty(&mut blocks, facts);
     blocks
 }
 
-fn ends_a_report(line: &Facts) -> bool {
-    line.is_after_gap
-        || matches!(
-            line.kind,
-            Kind::Passed | Kind::Heading | Kind::Totals | Kind::Error(Rank::FailedTest)
-        )
-        || (matches!(line.kind, Kind::Progress | Kind::Skipped) && line.indent == 0)
+/// Where no paragraph starts, the result is too far away to end a block.
+fn end_of_paragraph(log: &Log, start: usize) -> usize {
+    let is_start =
+        !log.is_blank(start) && log.before(start).next().is_some_and(|it| log.is_blank(it));
+    let is_inside =
+        |index: &usize| !log[*index].kind.is_routine() && !log[*index].kind.is_failed_test();
+    let mut lines =
+        log.after(start).take(if is_start { LONGEST_BLOCK } else { 0 }).take_while(is_inside);
+    lines.find(|index| log.is_blank(*index)).unwrap_or(usize::MAX)
 }
 
-fn end_of_report(facts: &[Facts], at: usize) -> usize {
-    at + 1 + facts[at + 1..].iter().take(REACH).take_while(|line| !ends_a_report(line)).count()
-}
-
-/// The lines after a message belong to it while they are indented further, or are frames or quoted
-/// code.
-fn end_of_continuation(facts: &[Facts], at: usize) -> usize {
-    let mut end = at + 1;
-    let indent = facts[at].indent;
-    for (index, line) in facts.iter().enumerate().skip(at + 1).take(REACH) {
-        let belongs = match line.kind {
-            _ if line.is_after_gap || index > end + 1 => break,
-            Kind::Blank => continue,
-            Kind::OwnFrame | Kind::ForeignFrame => true,
-            Kind::Plain | Kind::Trouble | Kind::Finding => line.indent > indent,
-            Kind::Error(_) | Kind::Warning => {
-                line.indent > indent && facts[at].kind != Kind::Trouble
-            }
-            Kind::Passed
-            | Kind::Progress
-            | Kind::Skipped
-            | Kind::Introduction
-            | Kind::Totals
-            | Kind::Heading => false,
+fn end_of_block(log: &Log, start: usize) -> usize {
+    let mut head = start;
+    let mut end = start + 1;
+    if log.is_blank(start) || log[start].kind.is_routine() {
+        return end;
+    }
+    for index in log.after(start).take(LONGEST_BLOCK) {
+        let line = &log[index];
+        if line.kind == Kind::Blank {
+            continue;
+        }
+        let is_traceback =
+            log[head].kind == Kind::Plain && log.body(head).starts_with(b"Traceback");
+        let belongs = if log[head].kind.is_failed_test() {
+            !ends_a_report(log, index, head)
+        } else if log[head].kind == Kind::Introduction || (is_traceback && line.kind.is_message()) {
+            head = index;
+            true
+        } else {
+            !line.kind.is_failed_test() && !line.kind.is_routine() && continues(log, index, head)
         };
         if !belongs {
             break;
@@ -120,103 +67,152 @@ fn end_of_continuation(facts: &[Facts], at: usize) -> usize {
     end
 }
 
-/// A traceback stands before its message: frames, each perhaps with a few lines of code under it.
-fn start_of_lead_in(facts: &[Facts], at: usize) -> usize {
-    let is_attached =
-        |index: &usize| facts[*index].kind != Kind::Blank && !facts[index + 1].is_after_gap;
-    if facts[at].mark == Mark::Caret {
-        return (0..at)
-            .rev()
-            .take(8)
-            .take_while(is_attached)
-            .find(|it| facts[*it].kind == Kind::OwnFrame)
-            .unwrap_or(at);
-    }
-    let introductions = (0..at)
-        .rev()
-        .take(REACH)
-        .take_while(|it| is_attached(it) && facts[*it].kind == Kind::Introduction);
-    if let Some(first) = introductions.last() {
-        return first;
-    }
-    let mut start = at;
-    for index in (at.saturating_sub(REACH)..at).rev().filter(|_| facts[at].kind.is_message()) {
-        let line = &facts[index];
-        if line.indent <= facts[at].indent || facts[index + 1].is_after_gap || index + 4 < start {
-            // The line above the first frame is the traceback's title.
-            return if start == index + 1 && start < at && line.kind == Kind::Plain {
-                index
-            } else {
-                start
-            };
-        }
-        if matches!(line.kind, Kind::OwnFrame | Kind::ForeignFrame) {
-            start = index;
-        }
-    }
-    start
+fn continues(log: &Log, index: usize, head: usize) -> bool {
+    let line = &log[index];
+    line.indent > log[head].indent
+        || line.kind.is_illustration()
+        || (line.kind.is_frame() && !log[head].kind.is_frame())
+        || shapes::HINT.is_match(log.body(index))
 }
 
+fn ends_a_report(log: &Log, index: usize, header: usize) -> bool {
+    let Facts { kind, indent, .. } = log[index];
+    matches!(kind, Kind::Passed | Kind::TestStart | Kind::Heading | Kind::Totals)
+        || kind.is_failed_test()
+        || (kind.is_routine() && indent <= log[header].indent)
+        || index > header + LONGEST_REPORT
+        || !log.has_previous(index)
+}
+
+/// For each line, the name of the failed test whose report it is in.
+pub fn reports(log: &Log) -> Vec<Option<usize>> {
+    let mut header = None;
+    let mut found = Vec::with_capacity(log.facts.len());
+    for index in log.indices() {
+        header = header.filter(|header| !ends_a_report(log, index, *header));
+        found.push(header);
+        if log[index].kind.is_failed_test() {
+            header = Some(index);
+        }
+    }
+    found
+}
+
+/// The lines that must be shown with each line.
+pub struct Ties {
+    /// What it stands under: a file's name, a test's name, a directory, or the line it decorates.
+    headings: Vec<Option<u32>>,
+    /// The other side of a changed line.
+    partners: Vec<Option<u32>>,
+}
+
+impl Ties {
+    pub fn of(log: &Log) -> Self {
+        let mut context = Context::default();
+        let mut headings = Vec::with_capacity(log.facts.len());
+        for (index, report) in reports(log).into_iter().enumerate() {
+            headings.push(context.heading_of(log, index, report).map(|heading| heading as u32));
+        }
+        Self { headings, partners: partners(log) }
+    }
+
+    pub fn heading(&self, index: usize) -> Option<usize> {
+        self.headings[index].map(|heading| heading as usize)
+    }
+
+    pub fn is_changed_line(&self, index: usize) -> bool {
+        self.partners[index].is_some()
+    }
+
+    /// The line at `index`, and all that it needs.
+    pub fn with(&self, index: usize) -> impl Iterator<Item = usize> {
+        const DEEPEST: usize = 6;
+        let headings = std::iter::successors(Some(index), |line| self.heading(*line));
+        headings.take(DEEPEST).chain(self.partners[index].map(|partner| partner as usize))
+    }
+}
+
+/// What the lines so far have opened.
 #[derive(Default)]
-struct Group {
-    size: u32,
-    /// How many of its members have been passed so far, and how many of those had a new wording.
-    seen: u32,
-    worded: u32,
+struct Context {
+    /// Each is indented further than the one before it.
+    outer_lines: Vec<usize>,
+    directories: Vec<usize>,
+    started_test: Option<usize>,
+    file_heading: Option<usize>,
 }
 
-/// Blocks that say the same thing form a group. The members of a small group are probably separate
-/// faults, which each need their place shown. A large group is a cascade, and one member stands for
-/// it.
-fn set_novelty(blocks: &mut [Block], facts: &[Facts]) {
-    let group = |block: &Block| {
-        // The names of tests have nothing in common, so failed ones form one group and skipped ones
-        // another.
-        let by_kind = [Kind::Error(Rank::FailedTest), Kind::Skipped]
-            .iter()
-            .position(|kind| *kind == block.kind);
-        by_kind.map_or(facts[block.at].template, |group| group as u32)
-    };
-    let mut groups = HashMap::<u32, Group>::new();
-    for block in blocks.iter() {
-        groups.entry(group(block)).or_default().size += 1;
-    }
-    let mut texts = HashSet::new();
-    let mut wordings = HashSet::new();
-    let mut reports = HashSet::new();
-    for block in blocks {
-        let Group { size, seen, worded } = groups.entry(group(block)).or_default();
-        let is_copy = !texts.insert(facts[block.at].text);
-        let earlier = *seen as f32;
-        let most = if block.kind == Kind::Warning { LISTED_WARNINGS } else { LISTED_ERRORS };
-        let is_new_wording = (*worded as usize) < most && wordings.insert(facts[block.at].wording);
-        *worded += u32::from(is_new_wording);
-        block.is_listed = (block.kind.is_message() || block.kind == Kind::Warning)
-            && (is_new_wording || (*size as usize <= most && !is_copy));
-        block.novelty = match *size {
-            _ if *seen == 0 => 1.0,
-            ..=6 => 0.85,
-            7..=15 => 0.7 / (1.0 + earlier / 10.0),
-            _ => 0.65 / (1.0 + earlier / 6.0),
-        };
-        let has_own_details =
-            matches!(block.kind, Kind::Error(_)) && reports.insert(details(facts, block.at));
-        if is_copy && !has_own_details {
-            // Under another test's name, the same message is still another failure.
-            block.novelty *=
-                if block.has_header && block.lines.start < block.at { 0.7 } else { 0.25 };
+impl Context {
+    fn heading_of(&mut self, log: &Log, index: usize, report: Option<usize>) -> Option<usize> {
+        let Facts { kind, indent, .. } = log[index];
+        let line = log.body(index);
+        if !log.has_previous(index) {
+            *self = Self::default();
         }
-        *seen += 1;
+        if kind == Kind::Blank {
+            return None;
+        }
+        if kind == Kind::Decoration {
+            return log.before(index).next().filter(|above| !log.is_blank(*above));
+        }
+        while self.outer_lines.pop_if(|outer| log[*outer].indent >= indent).is_some() {}
+        if kind.is_routine() || kind.is_failed_test() || kind == Kind::Totals {
+            self.started_test = (kind == Kind::TestStart).then_some(index);
+            self.follow_make(line, index);
+        }
+
+        if kind != Kind::Snippet && shapes::PLACE_WITHOUT_FILE.is_match(line) {
+            // Such numbers may be aligned to the right, so their indentation says nothing.
+            self.outer_lines.retain(|outer| !shapes::PLACE_WITHOUT_FILE.is_match(log.body(*outer)));
+            let heading = self.outer_lines.last().copied().or(self.file_heading);
+            self.outer_lines.push(index);
+            return heading;
+        }
+        if kind != Kind::Diff && shapes::FILE_HEADING.is_match(line) {
+            self.file_heading = Some(index);
+        }
+        let outer = self.outer_lines.last().copied();
+        if matches!(kind, Kind::Diff | Kind::Snippet) {
+            return if kind == Kind::Diff { self.file_heading } else { outer.max(report) };
+        }
+        if kind.is_routine() && kind != Kind::AroundPasses {
+            return None;
+        }
+        self.outer_lines.push(index);
+        // In a report, what is merely indented less is seldom a heading.
+        let directory = self.directories.last().copied().filter(|_| kind.is_complaint());
+        report.or(outer).or(self.started_test).or(directory)
+    }
+
+    fn follow_make(&mut self, line: &[u8], index: usize) {
+        if shapes::ENTERING.is_match(line) {
+            self.directories.push(index);
+        } else if shapes::LEAVING.is_match(line) {
+            self.directories.pop();
+        }
     }
 }
 
-/// The texts of a message and of the next few lines, where its values or its place usually are.
-fn details(facts: &[Facts], at: usize) -> Vec<u32> {
-    let is_detail = |line: &&Facts| !line.kind.is_noise() && !line.is_routine && !line.is_after_gap;
-    let later = facts[at + 1..]
-        .iter()
-        .take(6)
-        .take_while(is_detail)
-        .filter(|line| line.kind != Kind::Blank);
-    [facts[at].text].into_iter().chain(later.take(3).map(|line| line.text)).collect()
+/// Pairs the lines of each stretch of `-` lines with those of the `+` lines beside it.
+fn partners(log: &Log) -> Vec<Option<u32>> {
+    let mut partners = vec![None; log.facts.len()];
+    let mut unpaired = std::collections::VecDeque::<(usize, u8)>::new();
+    for index in log.indices().filter(|index| log[*index].kind != Kind::Decoration) {
+        let line = log.body(index);
+        let sign = match line.strip_prefix(b"E ").unwrap_or(line).trim_ascii_start() {
+            [sign @ (b'-' | b'+'), next, ..] if next != sign => *sign,
+            _ => {
+                unpaired.clear();
+                continue;
+            }
+        };
+        match unpaired.pop_front_if(|(_, other_sign)| *other_sign != sign) {
+            Some((other, _)) => {
+                partners[index] = Some(other as u32);
+                partners[other] = Some(index as u32);
+            }
+            None => unpaired.push_back((index, sign)),
+        }
+    }
+    partners
 }

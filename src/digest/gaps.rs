@@ -1,11 +1,13 @@
 //! The line that stands for a gap, and what it can truthfully say of the lines in it.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::facts::{Facts, Kind};
+use super::log::{Kind, Log};
+use super::repeats::Repeat;
 use super::sample::Sample;
+use super::standing::Standing;
+use crate::text::count;
 
 /// What a gap's lines are counted as, in the singular.
 const COUNTED: [&str; 4] = ["passing test", "error line", "repeated error line", "warning"];
@@ -16,40 +18,56 @@ const LEAST_SAVING: u64 = 16;
 
 /// Running totals over a sample, so that any stretch of it can be summed at once.
 pub struct Gaps {
-    /// At each index, the totals for the lines before it.
+    /// At each index, the totals for the lines before it. Nothing is counted in data.
     before: Vec<([u32; COUNTED.len()], u64)>,
+    repeats: Vec<Repeat>,
+    /// Whether each line is left after the first step. Empty for data.
+    remains: Vec<bool>,
     total_lines: u64,
 }
 
 impl Gaps {
-    /// `facts` is empty for data, of whose gaps nothing is said.
-    pub fn new(sample: &Sample, facts: &[Facts], total_lines: u64) -> Self {
-        let mut before = Vec::with_capacity(sample.len() + 1);
-        let mut errors = HashSet::new();
-        let mut counts = [0; COUNTED.len()];
+    pub fn of_data(sample: &Sample, total_lines: u64) -> Self {
+        let mut before = vec![([0; COUNTED.len()], 0)];
         let mut bytes = 0;
-        for index in 0..sample.len() {
-            before.push((counts, bytes));
-            let line = sample.line(index);
-            bytes += line.len + u64::from(line.has_newline);
-            if let Some(line) = facts.get(index) {
-                let is_repeat = line.kind.is_message() && !errors.insert(line.template);
-                let is_new = line.kind.is_message() && !is_repeat;
-                let counted =
-                    [line.kind == Kind::Passed, is_new, is_repeat, line.kind == Kind::Warning];
-                for (count, is_counted) in counts.iter_mut().zip(counted) {
-                    *count += u32::from(is_counted);
-                }
-            }
+        for len in sample.lens() {
+            bytes += len as u64;
+            before.push(([0; COUNTED.len()], bytes));
         }
-        before.push((counts, bytes));
-        Self { before, total_lines }
+        Self { before, repeats: Vec::new(), remains: Vec::new(), total_lines }
+    }
+
+    pub fn of_log(
+        log: &Log,
+        standings: &[Standing],
+        repeats: Vec<Repeat>,
+        total_lines: u64,
+    ) -> Self {
+        let mut before = Self::of_data(log.sample, total_lines).before;
+        for (index, line) in log.facts.iter().enumerate() {
+            let counted = [
+                line.kind == Kind::Passed,
+                line.kind.is_message() && !line.is_echo,
+                line.kind.is_message() && line.is_echo,
+                line.kind == Kind::Warning,
+            ];
+            let so_far = before[index].0;
+            before[index + 1].0 = std::array::from_fn(|it| so_far[it] + u32::from(counted[it]));
+        }
+        let remains = standings.iter().map(|standing| standing.remains()).collect();
+        Self { before, repeats, remains, total_lines }
     }
 
     /// The marker for leaving out the lines at `indices`, and any lines next to them that are not
     /// in the sample. `None` if there are no such lines, or if their marker would save next to
-    /// nothing.
-    pub fn marker(&self, sample: &Sample, indices: Range<usize>) -> Option<String> {
+    /// nothing. A marker refers to earlier lines only if each of them `is_shown` or is redundant,
+    /// and is no longer otherwise.
+    pub fn marker(
+        &self,
+        sample: &Sample,
+        indices: Range<usize>,
+        is_shown: Option<&dyn Fn(usize) -> bool>,
+    ) -> Option<String> {
         let first = indices.start.checked_sub(1).map_or(1, |shown| sample.number(shown) + 1);
         let last = if indices.end < sample.len() {
             sample.number(indices.end) - 1
@@ -57,25 +75,53 @@ impl Gaps {
             self.total_lines
         };
         let lines = (last + 1).checked_sub(first).filter(|lines| *lines > 0)?;
-        let mut marker = if lines == 1 {
-            format!("[line {first} omitted")
-        } else {
-            format!("[lines {first}-{last} omitted")
-        };
+        let bare = format!("[{} omitted", numbers(first, last));
         if lines > indices.len() as u64 {
             // Not all its lines were read, so no count would be true.
-            return Some(marker + "]\n");
+            return Some(bare + "]\n");
         }
-        let (from, bytes_from) = self.before[indices.start];
-        let (to, bytes_to) = self.before[indices.end];
-        let counts =
-            COUNTED.iter().zip(from.iter().zip(to)).map(|(noun, (from, to))| (noun, to - from));
-        for (place, (noun, count)) in counts.filter(|(_, count)| *count > 0).enumerate() {
-            let separator = if place == 0 { ':' } else { ',' };
-            let plural = if count == 1 { "" } else { "s" };
-            let _ = write!(marker, "{separator} {count} {noun}{plural}");
+        let original = self.original_of(&indices);
+        let remark = match &original {
+            Some(original) => {
+                let lines = numbers(sample.number(original.start), sample.number(original.end - 1));
+                match indices.len() / original.len() {
+                    1 => format!(": same as {lines}"),
+                    times => format!(": {times} repeats of {lines}"),
+                }
+            }
+            None => self.counts(&indices),
+        };
+        let bytes = self.before[indices.end].1 - self.before[indices.start].1;
+        if (bare.len() + remark.len() + 2) as u64 + LEAST_SAVING > bytes {
+            return None;
         }
-        Some(marker + "]\n")
-            .filter(|marker| marker.len() as u64 + LEAST_SAVING <= bytes_to - bytes_from)
+        let lacks_original = original.zip(is_shown).is_some_and(|(mut original, is_shown)| {
+            original.any(|index| self.remains[index] && !is_shown(index))
+        });
+        Some(if lacks_original { bare + "]\n" } else { bare + &remark + "]\n" })
     }
+
+    fn original_of(&self, gap: &Range<usize>) -> Option<Range<usize>> {
+        let repeat = self.repeats.get(self.repeats.partition_point(|it| it.lines.end < gap.end))?;
+        let len = gap.len().min(repeat.distance);
+        let start = gap.start.checked_sub(repeat.distance)?;
+        (repeat.lines.start <= gap.start && gap.len().is_multiple_of(len))
+            .then(|| start..start + len)
+    }
+
+    fn counts(&self, gap: &Range<usize>) -> String {
+        let mut text = String::new();
+        for (place, noun) in COUNTED.iter().enumerate() {
+            let lines = self.before[gap.end].0[place] - self.before[gap.start].0[place];
+            if lines > 0 {
+                let separator = if text.is_empty() { ':' } else { ',' };
+                let _ = write!(text, "{separator} {}", count(lines.into(), noun));
+            }
+        }
+        text
+    }
+}
+
+fn numbers(first: u64, last: u64) -> String {
+    if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
 }

@@ -1,93 +1,62 @@
 //! What kind of line each line of a sample is.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::collections::HashSet;
 
 use super::causes::{self, Rank, Rules, fingerprint};
-use super::facts::{Facts, Kind, Mark};
+use super::log::{Facts, Kind, Log, hash};
 use super::sample::Sample;
-use super::{context, shapes};
+use super::{passes, shapes};
 use crate::command::Source;
 
-pub fn classify(rules: &Rules, sample: &Sample, source: Source) -> Vec<Facts> {
+pub fn classify<'a>(rules: &Rules, sample: &'a Sample, source: Source) -> Log<'a> {
     let mut facts = Vec::with_capacity(sample.len());
     let lines = (0..sample.len()).map(|index| sample.line(index).start);
-    let ranks = causes::rank_lines(rules, lines, |line| {
-        facts.push(by_shape(line, !sample.follows_previous(facts.len())))
-    });
-    for (index, rank, fingerprint) in ranks {
+    let ranks = causes::rank_lines(rules, lines, |line, body| facts.push(by_shape(line, body)));
+    for (index, rank) in ranks {
         let line = &mut facts[index];
         // A test's name may say anything, and a count of failures is no failure of its own.
         let is_known_otherwise =
             line.kind == Kind::Passed || (line.kind == Kind::Totals && rank != Rank::Diagnostic);
         if !is_known_otherwise && !matches!(line.kind, Kind::Error(better) if better < rank) {
             line.kind = Kind::Error(rank);
-            line.template = fingerprint as u32;
         }
     }
-    context::refine(&mut facts, sample, source);
-    facts
+    let mut log = Log { sample, facts };
+    mark_diffs(&mut log);
+    unmark_tables(&mut log);
+    mark_numbered_failures(&mut log);
+    passes::mark(&mut log, source);
+    mark_echoes(&mut log);
+    log
 }
 
-fn by_shape(line: &[u8], is_after_gap: bool) -> Facts {
-    let text = line.trim_ascii();
-    let len = line.len() as u16;
-    let line = line.trim_ascii_end();
-    let indent =
-        line[..line.len() - text.len()].iter().map(|byte| if *byte == b'\t' { 4 } else { 1 }).sum();
-    let indent = if indent == 0 { shapes::CONTINUATION.is_match(line).into() } else { indent };
-    let kind = kind_by_shape(line);
-    let mark = match kind {
-        _ if text.starts_with(b"^") => Mark::Caret,
-        Kind::Trouble | Kind::Totals if shapes::ALARM.is_match(line) => Mark::Alarm,
-        Kind::Trouble if shapes::FAILED_STEP.is_match(line) => Mark::Alarm,
-        Kind::Plain | Kind::Finding | Kind::Totals if shapes::LOG_ENTRY.is_match(line) => {
-            Mark::LogEntry
-        }
-        Kind::Totals if shapes::VERDICT.is_match(line) => Mark::Verdict,
-        Kind::Plain if text.ends_with(b":") && shapes::TITLE_OF_NOISE.is_match(line) => {
-            Mark::TitleOfNoise
-        }
-        Kind::Blank
-        | Kind::Passed
-        | Kind::Progress
-        | Kind::Skipped
-        | Kind::Error(_)
-        | Kind::Warning
-        | Kind::Introduction
-        | Kind::Totals
-        | Kind::Heading
-        | Kind::OwnFrame
-        | Kind::ForeignFrame
-        | Kind::Finding
-        | Kind::Trouble
-        | Kind::Plain => Mark::None,
-    };
-    let template = if kind == Kind::Warning { fingerprint(text) as u32 } else { template(text) };
+/// `body` is the end of `line`, after any prefix.
+fn by_shape(line: &[u8], body: &[u8]) -> Facts {
+    let blanks = body.iter().take_while(|byte| byte.is_ascii_whitespace());
     Facts {
-        kind,
-        indent,
-        len,
-        is_after_gap,
-        mark,
-        is_routine: false,
-        template,
-        wording: wording(text),
-        text: hash(text),
+        kind: kind_by_shape(body.trim_ascii_end()),
+        prefix: (line.len() - body.len()) as u16,
+        indent: blanks.map(|byte| if *byte == b'\t' { 4 } else { 1 }).sum(),
+        is_echo: false,
+        hash: hash(0, line),
     }
 }
 
 fn kind_by_shape(line: &[u8]) -> Kind {
     let shapes = [
-        (&shapes::PROGRESS, Kind::Progress),
+        (&shapes::TEST_START, Kind::TestStart),
+        (&shapes::AROUND_PASSES, Kind::AroundPasses),
         (&shapes::PASSED, Kind::Passed),
-        (&shapes::SKIPPED, Kind::Skipped),
+        (&shapes::PROGRESS, Kind::Progress),
+        (&shapes::PLACE_WITHOUT_FILE, Kind::Finding),
+        (&shapes::SNIPPET, Kind::Snippet),
         (&shapes::TOTALS, Kind::Totals),
         (&shapes::WARNING, Kind::Warning),
         (&shapes::INTRODUCTION, Kind::Introduction),
         (&shapes::HEADING, Kind::Heading),
+        (&shapes::DECORATION, Kind::Decoration),
         (&shapes::FRAME, Kind::OwnFrame),
         (&shapes::FINDING, Kind::Finding),
-        (&shapes::DIFF, Kind::Finding),
         (&shapes::ALARM, Kind::Trouble),
         (&shapes::TROUBLE, Kind::Trouble),
     ];
@@ -95,37 +64,84 @@ fn kind_by_shape(line: &[u8]) -> Kind {
         return Kind::Blank;
     }
     match shapes.into_iter().find(|(shape, _)| shape.is_match(line)).map(|(_, kind)| kind) {
-        Some(Kind::OwnFrame) if shapes::FOREIGN_FRAME.is_match(line) => Kind::ForeignFrame,
-        Some(Kind::Progress) if shapes::FAILED_STEP.is_match(line) => Kind::Trouble,
+        Some(Kind::OwnFrame) if shapes::LIBRARY_FRAME.is_match(line) => Kind::LibraryFrame,
+        Some(Kind::Finding) if shapes::WARNING.is_match(line) => Kind::Warning,
+        Some(Kind::Progress) if shapes::TROUBLE.is_match(line) => Kind::Trouble,
+        // A test's name may say anything.
+        Some(Kind::Trouble)
+            if passes::pass_mark(line).is_some() && !shapes::ALARM.is_match(line) =>
+        {
+            Kind::Plain
+        }
         kind => kind.unwrap_or(Kind::Plain),
     }
 }
 
-fn hash(text: &[u8]) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(text);
-    hasher.finish() as u32
+/// The lines of a diff are a file's text, whatever they look like.
+fn mark_diffs(log: &mut Log) {
+    let mut lines_left = 0;
+    for index in log.indices() {
+        let line = log.body(index);
+        let counted = match line.first() {
+            None | Some(b' ') => 2,
+            Some(b'+' | b'-') => 1,
+            Some(b'\\') => 0,
+            Some(_) => usize::MAX,
+        };
+        if lines_left > 0 && counted <= lines_left && log.has_previous(index) {
+            lines_left -= counted;
+            log.facts[index].kind = Kind::Diff;
+            continue;
+        }
+        lines_left = if line.starts_with(b"@@ -") { lines_of_hunk(line) } else { 0 };
+        if lines_left > 0 {
+            log.facts[index].kind = Kind::Diff;
+        }
+    }
 }
 
-/// A hash of the line's plain words and punctuation. Any word with a digit in it, and any path or
-/// identifier, counts as the same word.
-fn template(text: &[u8]) -> u32 {
-    hash_of_words(text, b"/_.\\")
+/// The lines of both sides together, from a header such as `@@ -7,6 +7,8 @@`.
+fn lines_of_hunk(header: &[u8]) -> usize {
+    let header = String::from_utf8_lossy(header);
+    let mut total = 0;
+    for side in header.split(' ').skip(1).take(2) {
+        let count = side.split_once(',').map_or("1", |(_, count)| count);
+        total += count.parse::<u16>().map_or(0, usize::from);
+    }
+    total
 }
 
-/// Like [`template`], but identifiers count.
-fn wording(text: &[u8]) -> u32 {
-    hash_of_words(text, b"/\\")
+/// Rows that start with a number look like quoted code, but there are more of them.
+fn unmark_tables(log: &mut Log) {
+    const LONGEST_SNIPPET: usize = 15;
+    for rows in log.facts.chunk_by_mut(|one, other| one.kind == other.kind) {
+        if rows[0].kind == Kind::Snippet && rows.len() > LONGEST_SNIPPET {
+            rows.iter_mut().for_each(|row| row.kind = Kind::Plain);
+        }
+    }
 }
 
-/// All words that have a digit, or one of `separators` before their end, hash alike.
-fn hash_of_words(text: &[u8], separators: &[u8]) -> u32 {
-    let is_variable = |word: &[u8]| {
-        let inner = &word[..word.len() - 1];
-        word.iter().any(u8::is_ascii_digit) || inner.iter().any(|byte| separators.contains(byte))
-    };
-    let words = text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    let bytes = words.flat_map(|word| if is_variable(word) { b"*" } else { word });
-    // FNV-1a, which is quick for short input.
-    bytes.fold(0x811c_9dc5, |hash: u32, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+/// Many runners number their failures. Such a line stands among passes, or above its message.
+fn mark_numbered_failures(log: &mut Log) {
+    for index in log.indices() {
+        let is_open = matches!(log[index].kind, Kind::Plain | Kind::Trouble);
+        if is_open && shapes::NUMBERED.is_match(log.body(index)) {
+            let is_above_message = log.after(index).take(4).any(|it| log[it].kind.is_message());
+            let above = log.before(index).next().map(|it| log[it].kind);
+            if is_above_message || above.is_some_and(|it| it == Kind::Passed || it.is_failed_test())
+            {
+                log.facts[index].kind = Kind::Error(Rank::FailedTest);
+            }
+        }
+    }
+}
+
+fn mark_echoes(log: &mut Log) {
+    let mut seen = HashSet::new();
+    for index in log.indices() {
+        let kind = log[index].kind;
+        if kind.is_complaint() || matches!(kind, Kind::Trouble | Kind::Totals) {
+            log.facts[index].is_echo = !seen.insert(fingerprint(log.body(index)));
+        }
+    }
 }

@@ -1,116 +1,129 @@
-//! `--keep digest`: the lines of an output that a reader needs, unchanged, with a marker for each
-//! gap.
+//! `--keep digest`: an output without what is shown to be redundant, with a marker for each gap.
 //!
-//! `command` says what the command line suggests, and `sample` holds the lines to choose from.
-//! `lines` gives each a kind, by `shapes` and by the error rules of `causes`, and `blocks` groups
-//! them into failures and warnings. `plan` decides whether this is a log. If so, `noise` or
-//! `weights` says which lines are wanted. Those lines, or the ends of `data`, are handed to the
-//! `picker` until the room is used.
+//! `sample` holds the lines to choose from, `lines` gives each a kind, and `genre` decides whether
+//! they are a log. `plan` then takes three steps, and stops at the first that is enough:
+//!
+//! 1. `redundant` and `repeats` find the lines that tell a reader nothing.
+//! 2. `runs` finds the insides of runs of like lines, by `likeness`.
+//! 3. `headlines` and `need` put the rest in order, and the `picker` takes what has room.
+//!
+//! A file or a diff is not judged by its lines: `start` shows its start.
 
 mod blocks;
 pub(crate) mod causes;
-mod context;
-mod data;
-mod emphasis;
-mod facts;
+mod explain;
 mod gaps;
+mod genre;
+mod headlines;
+mod likeness;
 mod lines;
-mod noise;
+mod log;
+mod need;
+mod own_rules;
 mod passes;
 mod pattern;
 mod picker;
 mod plan;
+mod redundant;
+mod repeats;
+mod runs;
 mod sample;
 mod search;
 mod shapes;
+mod signatures;
+mod standing;
+mod start;
 #[cfg(test)]
 mod tests;
-mod weights;
 
-use tracing::debug;
-
-use self::data::StartPlan;
+use self::explain::Judgement;
+pub(crate) use self::explain::{NoDigest, explain};
 use self::gaps::Gaps;
+use self::genre::Genre;
+use self::own_rules::OwnRules;
+pub(crate) use self::own_rules::{BadPattern, COMPILED_BYTES, OwnPattern, OwnRule, RuleFile};
 use self::picker::Picker;
-use self::plan::{LogPlan, USUAL_BYTES};
-pub(crate) use self::sample::Output;
+use self::plan::Plan;
 use self::sample::Sample;
-pub(crate) use self::sample::Subject;
-use self::search::NewErrors;
+pub(crate) use self::sample::{Output, Subject};
+use self::search::Remarkable;
+
+use self::start::StartPlan;
 use crate::command::Source;
 use crate::output::framing::Framing;
 use crate::output::notes::{Note, OutputNote};
 use crate::output::selection::is_binary_line;
 use crate::output::{Draft, Excerpt, Limit, Limits, Room};
 
-/// In a log, a longer line is clipped to this.
-const LOG_LINE_BYTES: usize = 1000;
-
-enum Plan {
-    Log(LogPlan),
+enum Choice {
+    Steps(Box<Plan>),
     Start(StartPlan),
-    /// The output of a failure in which nothing was recognised.
-    End,
 }
 
 pub(crate) struct Digest {
     sample: Sample,
     gaps: Gaps,
-    plan: Plan,
-    /// The lines that were not searched for errors or headers.
-    unsearched: Option<(u64, u64)>,
+    choice: Choice,
+    is_data: bool,
+    /// Where each pattern of the user's own rules comes from.
+    own_patterns: Vec<String>,
+    notes: Vec<OutputNote>,
 }
 
 impl Digest {
     /// Output of up to this size is shown whole: a digest of it could save next to nothing.
     pub const SMALL_BYTES: u64 = 2048;
 
-    /// `None` where the plain reply is the right one.
-    pub fn of(subject: &Subject, room: &Room) -> Option<Self> {
-        let Subject { output, source, outcome, fits, .. } = subject;
-        let is_data = source.is_viewer() || data::is_known_form(output);
-        if *fits && (is_data || *source == Source::Mixed) {
-            debug!(
-                ?source,
-                "digest: data that fits, by the command or by the output's form, so it is shown \
-                 whole"
-            );
-            return None;
+    pub fn of(subject: &Subject, room: &Room) -> Result<Self, NoDigest> {
+        let Subject { output, command, fits, .. } = subject;
+        let source = command.source();
+        let is_data = source.is_viewer() || genre::has_form_of_data(output, source);
+        if *fits && (is_data || source == Source::Mixed) {
+            return Err(NoDigest::Data);
         }
         // The plain reply knows how to show the text around binary output.
         if output.window.tail().take(20).filter(is_binary_line).count() > 4 {
-            debug!("digest: none, since the output ends in binary data");
-            return None;
+            return Err(NoDigest::Binary);
         }
-        let has_failed = outcome.status() != 0 && !outcome.is_unfinished();
-        let budget = if *source == Source::File { usize::MAX } else { USUAL_BYTES };
-        let header = data::part_header(output).filter(|_| is_data);
-        // A failure's errors are worth a search even in data, but the status of a diff says only
-        // that it differs.
-        if is_data && (header.is_some() || !has_failed) {
-            debug!(
-                ?source,
-                "digest: data, by the command or by the output's form, so its start is shown"
-            );
-            let (sample, plan) = StartPlan::with_headers(subject, header, budget, room);
-            let gaps = Gaps::new(&sample, &[], output.total_lines);
-            return Some(Self { sample, gaps, plan: Plan::Start(plan), unsearched: None });
+        let header = start::part_header(output).filter(|_| is_data);
+        if source == Source::File || header.is_some() {
+            tracing::debug!(?source, "digest: data, a file or a diff, so its start is shown");
+            let (sample, plan) = StartPlan::new(subject, header, room);
+            let gaps = Gaps::of_data(&sample, output.total_lines);
+            return Ok(Self::new(sample, gaps, Choice::Start(plan), true));
         }
-        let sample =
-            Sample::of_saved(subject.saved, output, &mut NewErrors::new(subject.rules), room);
-        let mut facts = lines::classify(subject.rules, &sample, *source);
-        let log_plan = if is_data { None } else { plan::for_log(&facts, *source, outcome, *fits) };
-        let plan = match log_plan {
-            Some(plan) => Plan::Log(plan),
-            None if *fits => return None,
-            None if has_failed && !is_data => Plan::End,
-            None => Plan::Start(StartPlan::with_errors(plan::distinct_errors(&facts), budget)),
+        let own_rules = if is_data || subject.own_rules.is_empty() || command.has_viewer() {
+            OwnRules::default()
+        } else {
+            OwnRules::for_commands(subject.own_rules, &command.simple_commands())
         };
-        if !matches!(plan, Plan::Log(_)) {
-            facts.clear();
+        let mut search = Remarkable::new(subject.rules, &own_rules, output.total_bytes);
+        let sample = Sample::of_saved(subject.saved, output, &mut search, room);
+        drop(search);
+        let log = lines::classify(subject.rules, &sample, source);
+        let genre =
+            if is_data { Genre::Data } else { genre::of(&log, subject, own_rules.names_command) };
+        if genre == Genre::Data && *fits {
+            return Err(NoDigest::NotALog);
         }
-        let gaps = Gaps::new(&sample, &facts, output.total_lines);
-        Some(Self { unsearched: sample.unsearched, sample, gaps, plan })
+        let plan = Plan::new(&log, genre, &own_rules, subject);
+        let gaps = if genre == Genre::Data {
+            Gaps::of_data(&sample, output.total_lines)
+        } else {
+            Gaps::of_log(&log, &plan.standings, plan.repeats.clone(), output.total_lines)
+        };
+        let mut digest =
+            Self::new(sample, gaps, Choice::Steps(Box::new(plan)), genre == Genre::Data);
+        digest.own_patterns = own_rules.descriptions();
+        digest.notes.extend(own_rules.costly_file().map(OutputNote::CostlyRules));
+        if let Some((first, last)) = digest.sample.unsearched {
+            digest.notes.push(OutputNote::NotSearched { first, last });
+        }
+        Ok(digest)
+    }
+
+    fn new(sample: Sample, gaps: Gaps, choice: Choice, is_data: bool) -> Self {
+        Self { sample, gaps, choice, is_data, own_patterns: Vec::new(), notes: Vec::new() }
     }
 
     /// The digest as something that can be fitted to the limits.
@@ -118,32 +131,14 @@ impl Digest {
         DigestExcerpt { digest: self, framing }
     }
 
-    fn pick(&self, picker: &mut Picker, room: &Room) {
-        let clip = LOG_LINE_BYTES.min(room.bytes / 3);
-        match &self.plan {
-            Plan::Log(LogPlan::Exactly(lines)) => {
-                // From the end, so that the verdict stays if a cap has no room for the gaps'
-                // markers.
-                for index in lines.iter().rev() {
-                    _ = picker.pick(*index, room.bytes, usize::MAX);
-                }
-            }
-            Plan::Log(LogPlan::ByWeight { lines, threshold }) => {
-                for &(index, weight) in lines {
-                    if !LogPlan::is_worth(weight, *threshold, picker.used_bytes()) {
-                        break;
-                    }
-                    picker.pick(index, clip, USUAL_BYTES - NOTES_BYTES);
-                }
-            }
-            Plan::Start(plan) => plan.pick(&self.sample, picker, room, clip),
-            Plan::End => data::pick_end(&self.sample, picker, room),
-        }
+    pub fn judgement(&self) -> Judgement<'_> {
+        let standings = match &self.choice {
+            Choice::Steps(plan) => plan.standings.as_slice(),
+            Choice::Start(_) => &[],
+        };
+        Judgement { sample: &self.sample, standings, own_patterns: &self.own_patterns }
     }
 }
-
-/// Room for the footer and notes, so that the whole reply for a log stays within 16KB.
-const NOTES_BYTES: usize = 600;
 
 struct DigestExcerpt<'a> {
     digest: &'a Digest,
@@ -153,16 +148,22 @@ struct DigestExcerpt<'a> {
 impl Excerpt for DigestExcerpt<'_> {
     fn draft(&self, room: &Room, _: &Limits) -> Draft {
         let Self { digest, framing } = self;
-        let mut picker = Picker::new(&digest.sample, &digest.gaps, room, framing.keep_escapes);
-        digest.pick(&mut picker, room);
+        let Digest { sample, gaps, choice, .. } = digest;
+        let mut picker = Picker::new(sample, gaps, room, framing.keep_escapes);
+        let mut notes = Vec::new();
+        match choice {
+            Choice::Steps(plan) => plan.pick(sample, &mut picker, room),
+            Choice::Start(plan) => {
+                plan.pick(sample, &mut picker, room);
+                notes.extend(plan.missing_headers(sample, &picker));
+            }
+        }
         let limit = Limit::Digest(picker.refused_by.take().map(Box::new));
-        let start = if let Plan::Start(plan) = &digest.plan { Some(plan) } else { None };
-        let mut notes =
-            Vec::from_iter(start.and_then(|plan| plan.missing_headers(&digest.sample, &picker)));
         let (ranges, output) = picker.finish(framing.total_lines);
-        notes.extend(start.and_then(|_| data::next_part(&ranges, framing.saved)));
-        notes
-            .extend(digest.unsearched.map(|(first, last)| OutputNote::NotSearched { first, last }));
+        if digest.is_data {
+            notes.extend(start::next_part(&ranges, framing.saved));
+        }
+        notes.extend(digest.notes.iter().cloned());
         framing.draft(&ranges, output, Some(limit), notes.into_iter().map(Note::from).collect())
     }
 }

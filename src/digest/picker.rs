@@ -78,9 +78,38 @@ impl<'a> Picker<'a> {
         true
     }
 
+    /// Picks all of these lines as [`Picker::pick`] does, or none of them.
+    pub fn pick_together(
+        &mut self,
+        indices: impl Iterator<Item = usize>,
+        longest: usize,
+        budget: usize,
+    ) -> bool {
+        let used = self.used;
+        let mut added = Vec::new();
+        for index in indices {
+            if !self.has(index) {
+                added.push(index);
+            }
+            if !self.pick(index, longest, budget) {
+                added.iter().for_each(|index| _ = self.picked.remove(index));
+                self.used = used;
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Picks all of these lines unclipped, or none of them.
+    pub fn pick_all(&mut self, indices: &[usize], budget: usize) -> bool {
+        // No limit is to blame for lines that the budget alone would keep out.
+        self.sample.bytes_of(indices.iter().filter(|index| !self.has(**index))) <= budget
+            && self.pick_together(indices.iter().copied(), usize::MAX, budget)
+    }
+
     /// A gap is its marker, or its own lines where those are shorter.
     fn size_of_gap(&self, indices: Range<usize>) -> Size {
-        match self.gaps.marker(self.sample, indices.clone()) {
+        match self.gaps.marker(self.sample, indices.clone(), None) {
             Some(marker) => Size(1, marker.len()),
             None => {
                 Size(indices.len(), indices.map(|index| self.whole(index).text.string.len()).sum())
@@ -100,10 +129,12 @@ impl<'a> Picker<'a> {
         if self.picked.is_empty() {
             return (ranges, text);
         }
+        let indices: Vec<_> = self.picked.keys().copied().collect();
+        let is_shown = |index: usize| indices.binary_search(&index).is_ok();
         let picked =
             std::mem::take(&mut self.picked).into_iter().map(|(index, shown)| (index, Some(shown)));
         for (index, shown) in picked.chain([(self.sample.len(), None)]) {
-            let marker = self.gaps.marker(self.sample, next..index);
+            let marker = self.gaps.marker(self.sample, next..index, Some(&is_shown));
             let short_gap =
                 (next..index).filter(|_| marker.is_none()).map(|index| (index, self.whole(index)));
             text.extend(marker.as_deref());

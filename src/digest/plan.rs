@@ -1,158 +1,173 @@
-//! Deciding what kind of output this is, and so which lines the digest asks for, in which order.
+//! The three steps together: which lines a digest asks for, and in which order.
 
-use super::blocks::{self, Block};
-use super::causes::Rank;
-use super::emphasis::{ALWAYS_WORTH, Emphasis};
-use super::facts::{Facts, Kind, Mark};
-use super::{noise, weights};
-use crate::command::Source;
-use crate::output::Outcome;
+use super::blocks::Ties;
+use super::genre::{self, Genre};
+use super::log::{Kind, Log};
+use super::need::{self, Bias};
+use super::own_rules::OwnRules;
+use super::picker::Picker;
+use super::repeats::{self, Repeat};
+use super::runs::{self, CASCADE_BYTES, Run, Runs};
+use super::sample::{Sample, Subject};
+use super::standing::Standing;
+use super::{headlines, redundant};
+use crate::output::Room;
 
-/// The most that a digest shows of a log, or of data that is not a file.
-pub const USUAL_BYTES: usize = 16_000;
+/// Runs are thinned until the output has this size. With its notes, the reply then has 16KB.
+pub const USUAL_BYTES: usize = 15_700;
 
-/// Once the reply has half this many bytes, a line must weigh more than the threshold to enter it.
-const THRIFT_BYTES: f32 = 4000.0;
+/// Of an output that is this much larger, a run is shown whole or by its samples. More of its
+/// inside would still be a small part.
+const FLOOD_BYTES: usize = 2 * USUAL_BYTES;
 
-/// If no more than this is left of a log without its noise, all of that is shown.
-const FEW_BYTES: usize = 3000;
+/// A line is clipped to no less, unless the room is very small.
+const SHORTEST_CLIP: usize = 1000;
 
-/// The lines that a digest of a log asks for.
-pub enum LogPlan {
-    /// All of these, unclipped.
-    Exactly(Vec<usize>),
-    /// These with their weights, the most needed first, for as long as they are worth their room.
-    ByWeight { lines: Vec<(usize, f32)>, threshold: f32 },
+pub struct Plan {
+    genre: Genre,
+    pub standings: Vec<Standing>,
+    pub repeats: Vec<Repeat>,
+    ties: Ties,
+    /// All that is left after the first step, the most needed first.
+    order: Vec<usize>,
+    /// The insides of the runs, in the order in which they are shown whole.
+    runs: Vec<Run>,
+    is_flood: bool,
 }
 
-impl LogPlan {
-    /// Whether a line of this weight is worth adding to a reply that has `used` bytes already.
-    pub fn is_worth(weight: f32, threshold: f32, used: usize) -> bool {
-        weight >= (threshold * (0.5 + used as f32 / THRIFT_BYTES).max(1.0)).min(ALWAYS_WORTH)
+impl Plan {
+    pub fn new(log: &Log, genre: Genre, own_rules: &OwnRules, subject: &Subject) -> Self {
+        let is_log = genre != Genre::Data;
+        let ties = Ties::of(log);
+        let mut standings = first_standings(log, own_rules, is_log);
+        let mut repeats = Vec::new();
+        let mut headlines = Vec::new();
+        if is_log {
+            redundant::mark(log, genre, &mut standings);
+            repeats::mark_amid_routine(log, &ties, &mut standings);
+            keep_last_line(log, &mut standings);
+            redundant::follow_ties(log, &ties, &mut standings);
+            repeats = repeats::mark_whole_gaps(log, &mut standings);
+            headlines = headlines::find(log);
+        }
+        let Runs { insides: runs, unlike } = runs::mark(log, &headlines, &mut standings);
+
+        let is_newest_wanted = || {
+            subject.has_failed() || subject.command.shows_logs() || genre::is_in_order_of_time(log)
+        };
+        let bias = match genre {
+            Genre::Data if is_newest_wanted() => Bias::End,
+            Genre::Data => Bias::Start,
+            Genre::Log | Genre::LogAndData => Bias::Errors,
+        };
+        let mut order = lines_that(&standings, |standing| matches!(standing, Standing::Kept(_)));
+        order.extend(need::verdict(log).filter(|_| is_log));
+        order.extend(wanted_headlines(log, headlines, &standings));
+        order.extend(need::sorted(log, &ties, &standings, bias, &unlike));
+        let remaining = log.sample.bytes_of(&lines_that(&standings, Standing::remains));
+        let is_flood = is_log && remaining > FLOOD_BYTES;
+        Self { genre, standings, repeats, ties, order, runs, is_flood }
     }
-}
 
-#[derive(Debug)]
-struct Evidence {
-    /// Much of the output is noise, or warnings with their details.
-    has_progress: bool,
-    /// Much of the output is entries that a program logs over and over, as a server does.
-    has_routine_entries: bool,
-    has_totals: bool,
-    has_failed_test: bool,
-    has_error_message: bool,
-    has_error_log: bool,
-}
-
-impl Evidence {
-    fn of(facts: &[Facts], blocks: &[Block]) -> Self {
-        let has = |wanted: fn(Kind) -> bool| facts.iter().any(|line| wanted(line.kind));
-        let noise = facts.iter().filter(|line| line.kind.is_noise()).count();
-        let warnings = blocks
-            .iter()
-            .filter(|block| block.kind == Kind::Warning)
-            .map(|block| block.lines.len());
-        let entries = facts.iter().filter(|line| line.is_routine && line.mark == Mark::LogEntry);
-        let recognised = noise + warnings.sum::<usize>();
-        Self {
-            has_progress: recognised >= 10 && recognised * 4 >= facts.len(),
-            has_routine_entries: entries.count() * 2 > facts.len(),
-            has_totals: facts.iter().any(|line| {
-                line.kind == Kind::Totals
-                    && matches!(line.mark, Mark::Verdict | Mark::Alarm | Mark::LogEntry)
-            }),
-            has_failed_test: has(|kind| kind == Kind::Error(Rank::FailedTest)),
-            has_error_message: has(Kind::is_message),
-            has_error_log: has(|kind| kind == Kind::Error(Rank::Log)),
+    pub fn pick(&self, sample: &Sample, picker: &mut Picker, room: &Room) {
+        // The first step is enough.
+        let enough = if self.genre == Genre::LogAndData { usize::MAX } else { USUAL_BYTES };
+        if picker.pick_all(&lines_that(&self.standings, Standing::remains), enough) {
+            return;
+        }
+        // The second step is enough, or else the third chooses.
+        let budget = if self.genre == Genre::Data { USUAL_BYTES } else { usize::MAX };
+        let needed = self.all_with_ties(&lines_that(&self.standings, Standing::is_needed));
+        let clip = self.clip(sample, room);
+        if !picker.pick_all(&needed, budget) {
+            return self.pick_in_order(picker, clip, budget);
+        }
+        // The second step stops as soon as it is enough, so the shortest runs stay whole.
+        for run in &self.runs {
+            let is_too_long = picker.used_bytes() + sample.bytes_of(run) > enough;
+            let is_picked = !is_too_long && picker.pick_all(&self.all_with_ties(run), enough);
+            if !is_picked && !self.is_flood {
+                return self.pick_in_order(picker, clip, enough);
+            }
         }
     }
-}
 
-/// `None` if the output is not known to be a log. `fits` says whether all of it would fit the
-/// reply.
-pub fn for_log(facts: &[Facts], source: Source, outcome: &Outcome, fits: bool) -> Option<LogPlan> {
-    let blocks = blocks::find(facts);
-    let evidence = Evidence::of(facts, &blocks);
-    let is_build = source.is_build();
-    let is_running = outcome.is_unfinished();
-    let has_failed = !is_running && outcome.status() != 0;
-    let shows_failure = evidence.has_failed_test || evidence.has_error_message;
-    let is_log = if has_failed {
-        is_build || shows_failure || evidence.has_progress || (!fits && evidence.has_error_log)
-    } else if is_running && evidence.has_routine_entries {
-        true
-    } else if is_build {
-        // A build can also print a table, and then nothing in its output is recognised.
-        fits || shows_failure || evidence.has_progress || evidence.has_totals
-    } else {
-        (evidence.has_totals || is_running) && (evidence.has_progress || evidence.has_failed_test)
-    };
-    let len_of = |index: usize| usize::from(facts[index].len);
-    // A script may print a table and then fail, and the table is still what was asked for.
-    let has_noise = evidence.has_progress || evidence.has_routine_entries;
-    let may_be_data = !(has_noise || evidence.has_failed_test || (is_build && shows_failure));
-    let is_short_data = fits
-        && has_failed
-        && may_be_data
-        && (0..facts.len()).map(len_of).sum::<usize>() <= USUAL_BYTES;
-    if !is_log || is_short_data {
-        tracing::debug!(
-            ?source,
-            has_failed,
-            ?evidence,
-            "digest: data, since too little shows that it is a log"
-        );
-        return None;
+    fn with_ties(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.ties.with(index).filter(|tied| !matches!(self.standings[*tied], Standing::Noise(_)))
     }
-    tracing::debug!(?source, has_failed, ?evidence, "digest: a log");
-    if fits && (!has_failed || source == Source::ListingAndBuild) {
-        let kept = noise::kept_lines(facts, &blocks);
-        let lines: Vec<_> = (0..facts.len()).filter(|index| kept[*index]).collect();
-        // Failed tests make it the log of a failure, even if the status hides that.
-        if lines.iter().copied().map(len_of).sum::<usize>() <= USUAL_BYTES
-            || !(evidence.has_failed_test && evidence.has_totals)
-        {
-            return Some(LogPlan::Exactly(lines));
+
+    fn all_with_ties(&self, lines: &[usize]) -> Vec<usize> {
+        let mut lines: Vec<_> = lines.iter().flat_map(|index| self.with_ties(*index)).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        lines
+    }
+
+    fn pick_in_order(&self, picker: &mut Picker, clip: usize, budget: usize) {
+        // After a long line has been refused, a shorter one may still fit.
+        const MOST_REFUSALS: usize = 20;
+        let mut refusals = 0;
+        for index in &self.order {
+            if !picker.pick_together(self.with_ties(*index), clip, budget) {
+                refusals += 1;
+            }
+            if refusals == MOST_REFUSALS {
+                break;
+            }
         }
     }
-    let emphasis = match (has_failed || shows_failure, source) {
-        _ if is_running => Emphasis::RUNNING,
-        (false, _) => Emphasis::SUCCESS,
-        (true, Source::Tool) if shows_failure => Emphasis::KNOWN_FAILURE,
-        (true, _) if shows_failure => Emphasis::FAILED_SCRIPT,
-        (true, _) => Emphasis::UNEXPLAINED_FAILURE,
-    };
-    Some(by_weight(facts, &blocks, &emphasis))
-}
 
-/// For output that is not a log but may hold errors: the first line of each kind of error.
-pub fn distinct_errors(facts: &[Facts]) -> Vec<usize> {
-    let is_first_error = |block: &Block| {
-        block.novelty == 1.0 && (block.kind.is_message() || block.kind == Kind::Error(Rank::Log))
-    };
-    blocks::find(facts).into_iter().filter(is_first_error).map(|block| block.at).collect()
-}
-
-fn by_weight(facts: &[Facts], blocks: &[Block], emphasis: &Emphasis) -> LogPlan {
-    let mut weights = weights::of_lines(facts, blocks, emphasis);
-    // A line of unknown form may hold the values of a failure. Where few are left, a second call
-    // would cost more than all of them.
-    let kept = noise::kept_lines(facts, blocks);
-    let is_left = |index: &usize| kept[*index] && facts[*index].kind != Kind::ForeignFrame;
-    let left = || (0..facts.len()).filter(is_left);
-    if left().map(|index| usize::from(facts[index].len)).sum::<usize>() <= FEW_BYTES {
-        for index in left() {
-            weights[index] = weights[index].max(1.5 * emphasis.threshold);
+    /// The length to which long lines are clipped, so that they leave room for the others.
+    fn clip(&self, sample: &Sample, room: &Room) -> usize {
+        let budget = room.bytes.min(USUAL_BYTES);
+        let shortest = SHORTEST_CLIP.min((room.bytes / 8).max(100));
+        let lens = || sample.lens().zip(&self.standings).filter(|(_, it)| it.remains());
+        let mut clip = budget;
+        while clip > shortest && lens().map(|(len, _)| len.min(clip)).sum::<usize>() > budget {
+            clip = clip * 3 / 4;
         }
+        clip.max(shortest)
     }
-    // A long line must be needed more to earn its room.
-    let per_room = |index: usize| {
-        weights[index] / (1.0 + f32::from(facts[index].len.saturating_sub(150)) / 1000.0)
-    };
-    let lines = (0..facts.len())
-        .filter(|index| facts[*index].kind != Kind::Blank)
-        .map(|it| (it, per_room(it)));
-    let mut lines: Vec<_> = lines.filter(|(_, weight)| *weight >= emphasis.threshold).collect();
-    lines.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-    LogPlan::ByWeight { lines, threshold: emphasis.threshold }
+}
+
+fn first_standings(log: &Log, own_rules: &OwnRules, is_log: bool) -> Vec<Standing> {
+    let mut standings = Vec::with_capacity(log.facts.len());
+    for index in log.indices() {
+        let kind = log[index].kind;
+        let by_rule = if is_log && kind != Kind::Diff {
+            own_rules.standing(&[log.text(index), log.body(index)])
+        } else {
+            None
+        };
+        let by_kind = if kind == Kind::Blank { Standing::Blank } else { Standing::Needed };
+        standings.push(by_rule.unwrap_or(by_kind));
+    }
+    standings
+}
+
+/// The last line says how far the command came. A user's rule may hide it, unless it hides all.
+fn keep_last_line(log: &Log, standings: &mut [Standing]) {
+    let Some(last) = log.indices().rfind(|index| !log.is_blank(*index)) else { return };
+    let is_hidden =
+        matches!(standings[last], Standing::Noise(_)) && standings.iter().any(|it| it.remains());
+    if standings[last].is_redundant() && !is_hidden {
+        standings[last] = Standing::Needed;
+    }
+}
+
+/// The headlines of a cascade must leave room for other lines.
+fn wanted_headlines(log: &Log, mut headlines: Vec<usize>, standings: &[Standing]) -> Vec<usize> {
+    let mut cascade_bytes = 0;
+    headlines.retain(|index| {
+        if standings[*index] == Standing::InRun {
+            cascade_bytes += log.text(*index).len();
+            return cascade_bytes <= CASCADE_BYTES / 2;
+        }
+        matches!(standings[*index], Standing::Needed | Standing::Repeat)
+    });
+    headlines
+}
+
+fn lines_that(standings: &[Standing], wanted: impl Fn(Standing) -> bool) -> Vec<usize> {
+    (0..standings.len()).filter(|index| wanted(standings[*index])).collect()
 }

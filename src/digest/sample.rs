@@ -6,7 +6,8 @@
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::causes::Rules;
-use crate::command::Source;
+use super::own_rules::RuleFile;
+use crate::command::CommandLine;
 use crate::output::window::{Line, Window};
 use crate::output::{Outcome, ReadAt, Room};
 use crate::text::count_newlines;
@@ -37,14 +38,24 @@ const BLOCK: usize = 256 << 10;
 
 /// Finds the lines worth holding in the middle of a long output.
 pub trait Search {
-    /// The start of the first such line in `lines`.
-    fn find(&mut self, lines: &[u8]) -> Option<usize>;
+    /// Sees each line of the output's start, before the search begins.
+    fn learn(&mut self, _line: &[u8]) {}
+
+    /// The first such line in `lines`.
+    fn find(&mut self, lines: &[u8]) -> Option<Found>;
 
     /// Whether it has looked at as much as it may.
-    fn is_exhausted(&self) -> bool;
+    fn is_exhausted(&self) -> bool {
+        false
+    }
+}
 
-    /// How many bytes to hold before and after the start of a line that was found.
-    fn context(&self) -> (u64, u64);
+/// The start of a line, and how many bytes to hold before and after that.
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub start: usize,
+    pub before: u64,
+    pub after: u64,
 }
 
 /// The output as the accumulator knows it.
@@ -71,6 +82,12 @@ struct Entry {
     start_len: u32,
     end_len: u32,
     has_newline: bool,
+}
+
+impl Entry {
+    fn full_len(&self) -> usize {
+        self.len as usize + usize::from(self.has_newline)
+    }
 }
 
 /// The start of a line.
@@ -115,6 +132,10 @@ impl Sample {
         };
         let (bytes, lines) = output.held_end();
         reader.hold(start, bytes.max(room.bytes as u64), lines.max(room.lines as u64));
+        if reader.held_to.offset < output.total_bytes {
+            (0..reader.sample.len())
+                .for_each(|index| search.learn(reader.sample.line(index).start));
+        }
         if let Some(end) = reader.search_middle(search) {
             reader.hold(end, u64::MAX, u64::MAX);
         }
@@ -129,6 +150,20 @@ impl Sample {
     /// The line number, in the whole output, of the line at `index`.
     pub fn number(&self, index: usize) -> u64 {
         self.entries[index].number
+    }
+
+    /// The index of the line with this number, or else of the next line that is held.
+    pub fn index_of(&self, number: u64) -> Result<usize, usize> {
+        self.entries.binary_search_by_key(&number, |entry| entry.number)
+    }
+
+    /// The length of each line, with its newline.
+    pub fn lens(&self) -> impl Iterator<Item = usize> {
+        self.entries.iter().map(Entry::full_len)
+    }
+
+    pub fn bytes_of<'a>(&self, indices: impl IntoIterator<Item = &'a usize>) -> usize {
+        indices.into_iter().map(|index| self.entries[*index].full_len()).sum()
     }
 
     /// Whether the line at `index` directly follows the one before it, or is the first of the
@@ -304,20 +339,18 @@ impl Reader<'_> {
             while self.sample.unsearched.is_none() {
                 let is_full =
                     self.sample.text.len() > most_held.0 || self.sample.len() > most_held.1;
-                let found = search.find(&lines[from..]).map(|found| from + found);
+                let found = search.find(&lines[from..]);
                 let position = |start: usize| at(start, count_newlines(&lines[..start]));
                 if is_full || search.is_exhausted() || offset > SEARCHED_BYTES {
                     self.sample.unsearched = Some((position(from).number, 0));
                 }
-                let Some(start) = found.filter(|_| self.sample.unsearched.is_none()) else { break };
-                self.hold_around(position(start), search.context());
+                let Some(found) = found.filter(|_| self.sample.unsearched.is_none()) else { break };
+                let start = from + found.start;
+                self.hold_around(position(start), found);
                 // What is held is examined in full later, so the search may skip the first half of
                 // it.
-                let held = self
-                    .held_to
-                    .offset
-                    .saturating_sub(offset + start as u64)
-                    .min(search.context().1);
+                let held =
+                    self.held_to.offset.saturating_sub(offset + start as u64).min(found.after);
                 let skipped = (start + held as usize / 2).min(lines.len());
                 from =
                     memchr(b'\n', &lines[skipped..]).map_or(lines.len(), |end| skipped + end + 1);
@@ -329,7 +362,7 @@ impl Reader<'_> {
         Some(line)
     }
 
-    fn hold_around(&mut self, line: Position, (before, after): (u64, u64)) {
+    fn hold_around(&mut self, line: Position, Found { before, after, .. }: Found) {
         const MOST_LINES: u64 = 200;
         let mut earlier = vec![0; before.min(line.offset) as usize];
         let offset = line.offset - earlier.len() as u64;
@@ -351,8 +384,15 @@ pub struct Subject<'a> {
     pub output: Output<'a>,
     pub saved: &'a dyn ReadAt,
     pub rules: &'a Rules,
-    pub source: Source,
+    pub own_rules: &'a [RuleFile],
+    pub command: &'a CommandLine,
     pub outcome: &'a Outcome,
     /// Whether the whole output would fit the reply.
     pub fits: bool,
+}
+
+impl Subject<'_> {
+    pub fn has_failed(&self) -> bool {
+        self.outcome.status() != 0 && !self.outcome.is_unfinished()
+    }
 }

@@ -5,9 +5,14 @@ use std::collections::HashSet;
 use memchr::{memchr, memmem, memrchr};
 
 use super::causes::{Rules, fingerprint, rank_alone};
+use super::likeness::Novelty;
+use super::log::READ_BYTES;
+use super::own_rules::OwnRules;
 use super::pattern::Pattern;
-use super::sample::Search;
+use super::sample::{Found, Search};
 use super::shapes;
+use super::signatures::Signatures;
+use super::standing::Standing;
 
 /// Nearly every form of error has one of these in it, and vectors find them at several gigabytes a
 /// second.
@@ -16,93 +21,106 @@ pub static ERROR_WORDS: Pattern = Pattern::new(
      \\(|ERR!|CRITICAL|Segm|undefined ref|Assert|Failure|●|✕|✖|✗",
 );
 
-/// Warnings, and the words with which the shell and small tools fail.
-pub static OTHER_WORDS: Pattern =
-    Pattern::new("arning|WARN|ailed|annot |ould not|nable to|ot found|o such|denied|Killed");
-
-/// How many bytes of lines with each kind of word are examined closely. The second kind is common
-/// in lines of no interest, so it has an allowance of its own, and cannot end the search for
-/// errors.
+/// How many bytes of lines with such a word are examined closely.
 const EXAMINED_BYTES: usize = 2 << 20;
-const OTHER_EXAMINED_BYTES: usize = 256 << 10;
 
-/// The most lines that are found by the second kind of word.
-const MOST_OTHERS: usize = 20;
+/// In an output of up to this size, every line is compared with those before it. In a larger one,
+/// only lines with a new signature are, and only [`COMPARED_BYTES`] of them.
+const COMPARED_WHOLE_BYTES: u64 = 16 << 20;
+const COMPARED_BYTES: usize = 1 << 20;
 
-/// No rule looks further into a line than this.
-const LINE_BYTES: usize = 1024;
+/// The most lines that are found for being unlike the others, or by a `keep` pattern.
+const MOST_UNLIKE: usize = 300;
 
-/// Finds the first line of each kind of error, and the first few kinds of other trouble.
-pub struct NewErrors<'a> {
+/// Finds the first line of each kind of error, and the lines that are unlike all before them.
+pub struct Remarkable<'a> {
     rules: &'a Rules,
-    seen: HashSet<u64>,
+    own_rules: &'a OwnRules<'a>,
+    errors: HashSet<u64>,
     examined: usize,
-    others_examined: usize,
-    others_found: usize,
+    novelty: Novelty,
+    /// `None` if every line is compared.
+    signatures: Option<Signatures>,
+    compared: usize,
+    unlike_found: usize,
 }
 
-/// The lines that hold one of `words`, each with its start.
-fn lines_with<'a>(words: &'a Pattern, lines: &'a [u8]) -> impl Iterator<Item = (usize, &'a [u8])> {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let word = words.regex()?.find_at(lines, from)?.start();
-        let start = memrchr(b'\n', &lines[..word]).map_or(0, |newline| newline + 1);
-        from = memchr(b'\n', &lines[word..]).map_or(lines.len(), |newline| word + newline);
-        Some((start, &lines[start..from.min(start + LINE_BYTES)]))
-    })
-}
-
-impl<'a> NewErrors<'a> {
-    pub fn new(rules: &'a Rules) -> Self {
-        Self { rules, seen: HashSet::new(), examined: 0, others_examined: 0, others_found: 0 }
+impl<'a> Remarkable<'a> {
+    pub fn new(rules: &'a Rules, own_rules: &'a OwnRules<'a>, total_bytes: u64) -> Self {
+        Self {
+            rules,
+            own_rules,
+            errors: HashSet::new(),
+            examined: 0,
+            novelty: Novelty::default(),
+            signatures: (total_bytes > COMPARED_WHOLE_BYTES).then(Signatures::new),
+            compared: 0,
+            unlike_found: 0,
+        }
     }
 
-    fn find_error(&mut self, lines: &[u8]) -> Option<(usize, u64)> {
-        for (start, line) in lines_with(&ERROR_WORDS, lines) {
-            self.examined += line.len();
-            let is_error = rank_alone(self.rules, line).is_some() || shapes::ALARM.is_match(line);
-            if self.is_exhausted() {
-                break;
-            } else if is_error && !self.seen.contains(&fingerprint(line)) {
-                return Some((start, fingerprint(line)));
+    fn is_new_error(&mut self, line: &[u8]) -> bool {
+        self.examined += line.len();
+        let is_error = rank_alone(self.rules, line).is_some() || shapes::ALARM.is_match(line);
+        is_error && self.errors.insert(fingerprint(line))
+    }
+
+    fn find_error(&mut self, lines: &[u8], mut from: usize) -> Option<Found> {
+        while !self.is_exhausted() {
+            let word = ERROR_WORDS.regex()?.find_at(lines, from)?.start();
+            let start = memrchr(b'\n', &lines[..word]).map_or(0, |newline| newline + 1);
+            from = memchr(b'\n', &lines[word..]).map_or(lines.len(), |newline| word + newline);
+            if self.is_new_error(&lines[start..from.min(start + READ_BYTES)]) {
+                return Some(error_at(start));
             }
         }
         None
     }
 
-    fn find_other(&mut self, lines: &[u8]) -> Option<(usize, u64)> {
-        let mut candidates = lines_with(&OTHER_WORDS, lines);
-        while self.others_examined < OTHER_EXAMINED_BYTES && self.others_found < MOST_OTHERS {
-            let (start, line) = candidates.next()?;
-            self.others_examined += line.len();
-            let is_trouble = shapes::WARNING.is_match(line) || shapes::TROUBLE.is_match(line);
-            if is_trouble
-                && !shapes::PASSED.is_match(line)
-                && !self.seen.contains(&fingerprint(line))
-            {
-                self.others_found += 1;
-                return Some((start, fingerprint(line)));
-            }
-        }
-        None
+    fn compares_lines(&self) -> bool {
+        self.unlike_found < MOST_UNLIKE && self.compared < COMPARED_BYTES && !self.novelty.is_full()
+    }
+
+    fn is_unlike(&mut self, line: &[u8]) -> bool {
+        let is_kept = matches!(self.own_rules.standing(&[line]), Some(Standing::Kept(_)));
+        self.novelty.add(line) || is_kept
     }
 }
 
-impl Search for NewErrors<'_> {
-    fn find(&mut self, lines: &[u8]) -> Option<usize> {
-        let error = self.find_error(lines);
-        let (start, kind) =
-            self.find_other(&lines[..error.map_or(lines.len(), |(start, _)| start)]).or(error)?;
-        self.seen.insert(kind);
-        Some(start)
+fn error_at(start: usize) -> Found {
+    Found { start, before: 3 << 10, after: 6 << 10 }
+}
+
+impl Search for Remarkable<'_> {
+    fn learn(&mut self, line: &[u8]) {
+        if !self.novelty.is_full() {
+            self.novelty.add(&line[..line.len().min(READ_BYTES)]);
+        }
+    }
+
+    fn find(&mut self, lines: &[u8]) -> Option<Found> {
+        let mut next = 0;
+        while self.compares_lines() && !self.is_exhausted() {
+            let start = self.signatures.as_mut().map_or(next, |it| it.skip_known(lines, next));
+            let len = memchr(b'\n', &lines[start..])?;
+            let line = &lines[start..start + len.min(READ_BYTES)];
+            next = start + len + 1;
+            if self.signatures.is_some() {
+                self.compared += line.len();
+            }
+            let is_unlike = self.is_unlike(line);
+            if ERROR_WORDS.is_match(line) && self.is_new_error(line) {
+                return Some(error_at(start));
+            } else if is_unlike {
+                self.unlike_found += 1;
+                return Some(Found { start, before: 250, after: 500 });
+            }
+        }
+        self.find_error(lines, next)
     }
 
     fn is_exhausted(&self) -> bool {
         self.examined > EXAMINED_BYTES
-    }
-
-    fn context(&self) -> (u64, u64) {
-        (3 << 10, 6 << 10)
     }
 }
 
@@ -110,15 +128,9 @@ impl Search for NewErrors<'_> {
 pub struct Headers(pub &'static [u8]);
 
 impl Search for Headers {
-    fn find(&mut self, lines: &[u8]) -> Option<usize> {
-        memmem::find_iter(lines, self.0).find(|&at| at == 0 || lines[at - 1] == b'\n')
-    }
-
-    fn is_exhausted(&self) -> bool {
-        false
-    }
-
-    fn context(&self) -> (u64, u64) {
-        (0, 1)
+    fn find(&mut self, lines: &[u8]) -> Option<Found> {
+        let start =
+            memmem::find_iter(lines, self.0).find(|&at| at == 0 || lines[at - 1] == b'\n')?;
+        Some(Found { start, before: 0, after: 1 })
     }
 }

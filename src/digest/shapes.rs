@@ -32,29 +32,44 @@ pub static PASS_MARK: Pattern = Pattern::new(
     | [\s.](\[\ *(?:ok|pass(?:ed)?)\ *\]|\[✔\]|\|\ pass\ \||pass(?:ed)?|ok|✓|✔)(?:\s+[(\[]?[\d.]+\ ?(?:m|µ)?s[)\]]?)?$",
 );
 
-/// Beside such a word, this makes the line a failure, or a row of a table whose other columns may
-/// be wanted.
-pub static NO_TEST_NAME: Pattern = Pattern::new(r"(?i)^not |(?:not|n't)$|\t|  |\||│");
+/// Beside such a word, this makes the line a failure.
+pub static NEGATION: Pattern = Pattern::new(r"(?i)^not |(?:not|n't)$");
+
+/// And this makes it a row of a table, whose other columns may be wanted.
+pub static COLUMNS: Pattern = Pattern::new(r"\t|  |\||│");
 
 /// A line of a Gherkin scenario, with the place that defines it.
 pub static STEP: Pattern =
     Pattern::new(r"^(?:Scenario|Given|When|Then|And|But)\b.* # \S+(?::\d+|\(\))$");
 
-/// A ruler, a comment of TAP, or the title of one of Ansible's tasks.
-pub static SEPARATOR: Pattern = Pattern::new(r"^(?:-{20,}$|# \w|TASK \[.*\] \*+$)");
+/// A comment of TAP, or the title of one of Ansible's tasks.
+pub static SEPARATOR: Pattern = Pattern::new(r"^(?:# \w|TASK \[.*\] \*+$)");
 
-/// Says only that work is going on.
+/// It names the test or the suite that the next lines come from.
+pub static TEST_START: Pattern = Pattern::new(
+    r"(?x)^(?:
+      ===\ (?:RUN|CONT|NAME)\ +\S+$ | \s*\#\ Subtest:\ | \[\ RUN\ +\]\ \S+$ | \s+Start\ +\d+:\ | \s*▶\x20
+    | \S+\.py::\S+$ | Test\ [Cc]ase\ '.*'\ started | (?:\[INFO\]\ )?Running\ [\w$]+(?:\.[\w$]+)+$
+)",
+);
+
+/// Files or packages of tests that passed, and the fields that go with every test.
+pub static AROUND_PASSES: Pattern = Pattern::new(
+    r"(?x)^(?:
+      ===\ PAUSE\ \S+$ | \[-{10}\]\ \d+\ tests?\ from\x20
+    | \s*PASS\ +\S+(?:\ \([\d.]+\ ?m?s\))?$ | PASSED\ \S+::\S | \s*✓\ .*\(\d+\ tests?\b | \?\ +\t\S+\t\[no\ test
+    | \S+\.t\ \.+\ ok$ | \S+\.py\ [.sxX]+\ *(?:\[\ *\d+%\])?$
+    | [.sS]{8,}(?:\ *\[\ *\d+%\]|\ +\d+\ /\ \d+\ \(\ *\d+%\))?$ | \.+\ +\[\ *\d+%\]$
+    | \s+(?:---|\.\.\.|duration_ms:\ [\d.]+|type:\ '(?:test|suite)'|1\.\.\d+)$
+    | (?:\[INFO\]\ )?Tests\ run:\ \d+,\ Failures:\ 0,\ Errors:\ 0,.*Time\ elapsed
+)",
+);
+
+/// It starts as a line does that says only that work is going on.
 pub static PROGRESS: Pattern = Pattern::new(
     r#"(?x)^(?:
-    # Tests starting, and files or packages of tests that passed.
-      ===\ (?:RUN|PAUSE|CONT|NAME)\ | \s*\#\ Subtest:\ | \[\ RUN\ +\]\ | \[-{10}\]\ | \s+Start\ +\d+:\x20
-    | \s*PASS\ +\S+(?:\ \(.*\))?$ | PASSED\ \S+::\S | \s*✓\ .*\(\d+\ tests?\b | \?\ +\t\S+\t\[no\ test
-    | \S+\.t\ \.+\ ok$ | \S+\.py\ [.sxX]+\ *(?:\[\ *\d+%\])?$ | \S+\.py::\S+\ ?$ | Test\ [Cc]ase\ '.*'\ started
-    | [.sS]{8,}(?:\ *\[\ *\d+%\]|\ +\d+\ /\ \d+\ \(\ *\d+%\))?$ | \.+\ +\[\ *\d+%\]$
-    | \s+(?:---|\.\.\.|duration_ms:\ [\d.]+|type:\ '(?:test|suite)'|1\.\.\d+)$ | \s*▶\x20
-    | (?:\[INFO\]\ )?(?:Running\ [\w$]+(?:\.[\w$]+)+$|Tests\ run:\ \d+,\ Failures:\ 0,\ Errors:\ 0,.*Time\ elapsed)
     # Compiling, and the commands that a build echoes.
-    | \s+(?:Compiling|Checking|Documenting|Fresh|Downloaded|Adding|Installing|Updating|Unpacking)\ \S+\ v\d
+      \s+(?:Compiling|Checking|Documenting|Fresh|Downloaded|Adding|Installing|Updating|Unpacking)\ \S+\ v\d
     | \[\ *\d+(?:%|/\d+|\ of\ \d+)\]\ (?:Building|Built|Linking|Compiling|Generating|Scanning|Running|Automatic|\S*(?:cc|c\+\+|g\+\+|clang\S*)\ )
     | (?:libtool:\ \w+:\ +|ccache\ |/bin/\w*sh\ \S*libtool\ .*?)?\S*(?:cc|c\+\+|g\+\+|clang|clang\+\+|gfortran|rustc|javac)(?:-\d+)?\ (?:.*\ )?-[cod]\x20
     | \S*(?:ar\ -?[crsuqv]+|ranlib|mv\ -f|rm\ -f|mkdir\ -p|install\ -\w)\ | depbase=
@@ -80,27 +95,26 @@ pub static PROGRESS: Pattern = Pattern::new(
     | (?:remote:\ )?(?:Enumerating|Counting|Compressing|Receiving|Resolving|Writing)\ (?:objects|deltas):\x20
     | [0-9a-f]{12}:\ (?:Pulling|Waiting|Verifying|Download|Pull\ complete|Already|Extracting) | \ --->\x20
     | \#\d+\ (?:DONE\ |CACHED$|sha256:|extracting\ |transferring\ |resolve\ )
-    # The shell's trace, and the marks of CI systems.
-    | \+\+[^+] | travis_(?:time|fold): | \#\#\[(?:group|endgroup|debug)\]
+    # The marks of CI systems.
+    | travis_(?:time|fold): | \#\#\[(?:group|endgroup|debug)\]
 )"#,
 );
 
-pub static SKIPPED: Pattern = Pattern::new(
-    r"(?x) \ SKIPPED\b | ^SKIPPED\ \[ | ^\s*---\ SKIP: | \ \.\.\.\ (?:ignored|skipped)\b | ^\s*ok\ \d+.*\#\ (?i:skip)
-    | \ \(PENDING:\ | ^\s+(?:○|↓)\ | ^\[\ +SKIPPED\ \] | (?:^|\ )XFAIL\b | ^SKIP:?\ ",
-);
+pub static ENTERING: Pattern = Pattern::new(r"^\S*make(?:\[\d+\])?: Entering ");
+pub static LEAVING: Pattern = Pattern::new(r"^\S*make(?:\[\d+\])?: Leaving ");
 
 pub static WARNING: Pattern = Pattern::new(
     r#"(?x)
       (?:^|:\ |\]\ |-\ |^\s+\d+:\d+\s+)(?:[Ww]arning|WARNING)(?:\[[\w-]+\]|\ [A-Z]+\d+|\ \(\w+\))?(?::\ |\ \ |\ in\ )
-    | \b[A-Z]\w+Warning:\ | ^npm\ (?:warn|WARN)\ | ^warning\ \S | ^CMake\ (?:Deprecation\ )?Warning | ^w:\ | ^W:\x20
+    | ^\s*\d+:\d+\s+⚠ | \b[A-Z]\w+Warning:\ | ^npm\ (?:warn|WARN)\ | ^warning\ \S | ^CMake\ (?:Deprecation\ )?Warning | ^w:\ | ^W:\x20
     | ^\W*(?:[\d\[]\S*\ +(?:-\ )?){0,4}(?:\S+\ -\ )?\[?(?:WARN|WARNING|warn)\b | \blevel=warn | ^DEPRECAT | ^\(!\)\x20
     | ^(?:PHP\ )?(?:Deprecated|Notice):\ | ^(?:LaTeX|Package\ \w+)\ (?:Font\ )?Warning: | ^(?:Over|Under)full\ \\
+    | ^\S+:\d+(?::\d+)?:\ (?:Warnung|attention|avertissement|aviso|advertencia|avviso|警告|предупреждение)
     | ^\S+:\d+:\d+:\ [CRW]:\ | SC\d+\ \((?:warning|info|style)\):"#,
 );
 
 pub static INTRODUCTION: Pattern = Pattern::new(
-    r"^(?:\S+: (?:In (?:\w+ )*(?:function|constructor|destructor|instantiation of|lambda) |At (?:top level|global scope))|In file included from | +from \S+:\d+[,:]$|\S+:\d+:\d+: +required (?:from|by) )",
+    r"^(?:\S+\.\w+: ?(?:In |At |Dans |En |在|В ).*(?::|：)$|In file included from | +from \S+:\d+[,:]$|\S+:\d+:\d+: +required (?:from|by) )",
 );
 
 /// A verdict, or the counts of a whole run.
@@ -132,7 +146,7 @@ pub static FRAME: Pattern = Pattern::new(
 
 /// Among frames: one in a runtime, a test runner or a dependency, which says little about the
 /// user's fault.
-pub static FOREIGN_FRAME: Pattern = Pattern::new(
+pub static LIBRARY_FRAME: Pattern = Pattern::new(
     r"(?x) site-packages/ | dist-packages/ | /lib/python\d | <frozen\ | node_modules/ | node:\w | \(internal/ | <anonymous>\)
     | /rustc/ | \.cargo/registry/ | [\ <](?:std|core|alloc|test)(?:\[\w+\])?:: | __rust | /gems/ | /lib/ruby/ | /vendor/ | /usr/(?:lib|include|share)/
     | /src/(?:runtime|testing|reflect)/ | at\ (?:java|javax|jdk|sun|scala|kotlin|junit|org\.(?:junit|testng|mockito|springframework|apache|gradle|scalatest)|System|Microsoft)[./]",
@@ -145,6 +159,9 @@ pub static TROUBLE: Pattern = Pattern::new(
     |expected|mismatch|must\ be|should\ be)(?:$|[\s\]):!*,']|\.(?:\ |$))",
 );
 
+/// Among those words, the ones that seldom mean anything else.
+pub static FAILURE: Pattern = Pattern::new(r"(?i)(?:^|[^\w/.-])(?:error:|fail\b|failed|fatal)");
+
 /// A place and a message with no severity, as many linters print them.
 pub static FINDING: Pattern = Pattern::new(
     r"^\s*(?:\[\w+\] )?[^\s:]+\.\w+(?::\d+(?::\d+)?:?|\(\d+,\d+\):| \(\d+,\d+\):) ?\S* *[A-Za-z].* \S",
@@ -154,35 +171,40 @@ pub static FINDING: Pattern = Pattern::new(
 pub static ALARM: Pattern =
     Pattern::new(r"\b(?:FAIL|FAILED|FAILURE|ERROR|FATAL|CRITICAL|BROKEN)\b");
 
-/// The start of a diff, with which a formatter or a snapshot test says what it expected.
-pub static DIFF: Pattern = Pattern::new(r"^(?:diff --git |Diff in \S|@@ -\d|--- \S+(?:$|\t| \())");
-
-/// It goes on with the message above it although it is not indented: quoted code, a diff's line or
-/// a hint.
-pub static CONTINUATION: Pattern = Pattern::new(
-    r"^(?:\d+ +[|+~-](?: |$)|\.\.\.(?:$| +\|)|(?:\S+:\d+:\d+: )?(?:help|note): |[-+](?:[^-]|$)|\^|index \w+\.\.)",
+/// A finding that gives its line but not its file, which a heading above it names.
+pub static PLACE_WITHOUT_FILE: Pattern = Pattern::new(
+    r"^\s*(?:\d+:\d+\s\s+\S|L: *\d+ \||\d+ \| (?:ERROR|WARNING) |[Ll]ine \d+(?::\d+)?:\s)",
 );
 
-/// What a program logs as it works: a line with a time, a low level or the place in a test that
-/// logged it.
-pub static LOG_ENTRY: Pattern = Pattern::new(
-    r"^\s*\[?(?:\d{4}[-/]\d\d[-/]\d\d[ T]|\d\d:\d\d:\d\d|(?:INFO|DEBUG|TRACE|info|debug)\b|\w+_test\.go:\d+: )",
-);
+/// A file's name, with at most a word or a mark on either side.
+pub static FILE_HEADING: Pattern =
+    Pattern::new(r"^\W*(?:\w+:? )?\S*\w\.[A-Za-z]\w*\W*(?: [A-Z]+)?$|^\+\+\+ ");
 
-/// The title of an indented list that only says what else could be installed, or will be.
-pub static TITLE_OF_NOISE: Pattern = Pattern::new(
-    r"^(?:The following additional packages will be installed|(?:Suggested|Recommended) packages):$",
-);
+pub static NUMBERED: Pattern = Pattern::new(r"^ *\d{1,4}\) \S");
+
+/// A numbered line of code.
+pub static SNIPPET: Pattern =
+    Pattern::new(r"^[ >]*(?:\d+ +)?\d+(?: *(?:\||│)(?:\s|$)|\t)|^ *\d+ [+~-] |^\.\.\.(?:$| +\|)");
+
+pub static DECORATION: Pattern = Pattern::new(r"^(?:E +\??)?(?:[\s|^~_=*-]|│|─|━)+$");
+
+/// It goes on with the message above it although it is not indented.
+pub static HINT: Pattern =
+    Pattern::new(r"^(?:(?:\S+:\d+(?::\d+)?: )?(?:help|note): |[-+](?:[^-]|$))");
+
+/// A time near the start of a line: of the day, or in seconds since an epoch or since boot.
+pub static TIME: Pattern = Pattern::new(r"^.{0,60}?(\d\d:\d\d:\d\d|\b1\d{9}|^\[ *\d+\.\d{6}\])");
+
+/// What a program logs as it works: a line with a time near its start, or with a low level.
+pub static LOG_ENTRY: Pattern =
+    Pattern::new(r"^.{0,60}\d\d:\d\d:\d\d|^\s*\[?(?:INFO|DEBUG|TRACE|info|debug)\b");
+
+pub static PENDING: Pattern = Pattern::new(r" \(PENDING: ");
 
 /// Totals that say how many tests ran, and that none of them failed.
 pub static ALL_PASSED: Pattern = Pattern::new(r"^\d+ (?:examples|specs|tests), 0 failures");
 
 /// Among totals: those that only a build, an install or a run of tests prints.
 pub static VERDICT: Pattern = Pattern::new(
-    r"(?i)pass|\btests?\b|examples|failures|install|buil[dt]|compiled|packages|finished|^ok\b",
-);
-
-/// It says that a step failed, in a line that starts as progress does.
-pub static FAILED_STEP: Pattern = Pattern::new(
-    r"\s(?:(?:FAIL(?:ED|URE)?|ERROR|FATAL)\b|(?:failed|[Ee]rror|[\w.]+Exception): )|\.\.\. ?failed$",
+    r"(?i)pass|\btests?\b|examples|fail|install|buil[dt]|compiled|packages|finished|^ok\b",
 );

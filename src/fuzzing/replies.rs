@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use crate::capture::Accumulator;
-use crate::command::Source;
+use crate::capture::{Accumulator, Producer};
+use crate::command::CommandLine;
 use crate::digest::causes::{CauseFinder, Rules};
 use crate::failure::Failure;
 use crate::output::notes::CommandNote;
@@ -48,8 +48,9 @@ pub fn checked_reply(pushes: &[&[u8]], limits: &Limits, status: u8, raw: bool) -
         pointers = finder.pointers();
     }
     let reply = if limits.keep == Keep::Digest {
-        let source = [Source::Tool, Source::Unknown, Source::File][pushes.len() % 3];
-        accumulator.digest_with(limits, &context, || source, |spill| spill)
+        let command = CommandLine::of_script(["make", "./job", "cat x"][pushes.len() % 3]);
+        let producer = Producer { command, ..Producer::default() };
+        accumulator.digest_with(limits, &context, &producer, |spill| spill).0
     } else {
         accumulator.reply_with(limits, &context, &pointers)
     };

@@ -28,6 +28,7 @@ impl Settings {
             ("spill", serde_json::to_value(&self.spill).unwrap_or_default()),
             ("state_status", json!(self.state_status)),
             ("notices", json!(self.notices)),
+            ("rules", json!(self.own_rules)),
         ];
         let declared = own_fields(scope).map(|setting| (setting.name, (setting.to_json)(self)));
         fixed.into_iter().chain(declared).map(|(name, value)| (name.to_owned(), value)).collect()
@@ -45,6 +46,7 @@ impl Settings {
             spill: read_field(fields, "spill")?.unwrap_or_else(|| own_spill.clone()),
             state_status: read_field(fields, "state_status")?.unwrap_or(false),
             notices: read_field(fields, "notices")?.unwrap_or(false),
+            own_rules: read_field(fields, "rules")?.unwrap_or_default(),
             ..Self::default()
         };
         for setting in own_fields(scope) {

@@ -25,7 +25,7 @@ pub use self::argument::{Argument, Kind, Placement};
 pub use self::fields::{MalformedField, read_field};
 pub use self::os_text::OsText;
 pub use self::preset::Preset;
-pub use self::project::{Project, up_to_repository};
+pub use self::project::{Project, is_repository, up_to_repository};
 pub use self::requests::*;
 pub use self::requests::{Operation, RequestType};
 pub use self::scope::{Scope, Tool};

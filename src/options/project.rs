@@ -39,7 +39,7 @@ impl Project {
     }
 }
 
-fn is_repository(directory: &Path) -> bool {
+pub fn is_repository(directory: &Path) -> bool {
     directory.join(".git").exists()
 }
 

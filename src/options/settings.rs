@@ -11,6 +11,7 @@ use super::Scope::{
 use super::setting::{About, append, one_of, replace, settings, switch, valued};
 use super::values::{self, Timeout, optional, text};
 use super::{Kind, OsText, Preset, SpillConfig, Target, Transport};
+use crate::digest::RuleFile;
 use crate::mask::{Mask, Pattern};
 use crate::output::{Keep, Limits};
 use crate::term::Size;
@@ -47,6 +48,8 @@ settings! {
         pub host_variables: Vec<String>,
         /// Whether this call runs inside another, which will read what it prints.
         pub is_nested: bool,
+        /// The rules for the digest in the user's config file.
+        pub own_rules: RuleFile,
     }
 
     preset: Preset = Preset::Classic => replace(text(str::parse)),
@@ -72,9 +75,12 @@ settings! {
 
     keep, in limits.keep => replace(text(values::keep)),
         one_of("tail|head|both|digest", STREAMS, "Which part of the output is shown").default("tail")
-            .details("`digest` shows the failures, warnings and totals of a log, and leaves data \
-                      as it is.")
+            .details("`digest` leaves out what is redundant in a log, and leaves data as it is.")
             .mcp(Kind::Text, &[(Run, "Which part is shown. digest drops a log's noise, and the others give plain text")]);
+
+    explain: bool = false => replace(text(values::boolean)),
+        switch(&[Run, Filter], "In place of the reply, say why each line is shown or left out")
+            .details("It turns `--keep digest` on, unless `--keep` is set.");
 
     host: Option<String> = None => replace(text(values::host)),
         valued("NAME|none", REPLIES, "The agent whose cap the whole reply must fit").default("detected")

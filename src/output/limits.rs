@@ -18,9 +18,8 @@ pub enum Keep {
     Head,
     /// The first and the last lines, with a marker between them.
     Both,
-    /// What a reader needs. Of a build's or a test run's log, that is each distinct failure and
-    /// warning, and the verdict. Any other output is shown whole if it fits, and otherwise mostly
-    /// from its start.
+    /// A log without what is redundant, such as passing tests, progress and repeats. Any other output
+    /// is shown whole if it fits.
     Digest,
 }
 

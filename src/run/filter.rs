@@ -9,6 +9,7 @@ use nix::poll::{PollFd, PollFlags};
 
 use crate::capture::project_secrets::ProjectSecrets;
 use crate::capture::{FilePipeline, unobserved};
+use crate::command::CommandLine;
 use crate::failure::Failure;
 use crate::options::Settings;
 use crate::output::notes::CommandNote;
@@ -17,7 +18,13 @@ use crate::sys::channel::READ_SIZE;
 use crate::sys::signals::{STOPPING, Signals};
 use crate::sys::{self, widen_pipe};
 
-pub fn filter(settings: &Settings) -> Result<Reply, Failure> {
+/// Judges the input as the output of `command`, which ended with `status`. Also returns whether the
+/// input was read to its end.
+pub fn filter(
+    command: CommandLine,
+    status: u8,
+    settings: &Settings,
+) -> Result<(Reply, bool), Failure> {
     let started = Instant::now();
     let stdin = io::stdin();
     let timeout = settings.timeout.0;
@@ -25,6 +32,7 @@ pub fn filter(settings: &Settings) -> Result<Reply, Failure> {
     let mut signals = Signals::catch(STOPPING).map_err(Failure::cannot("catch signals"))?;
     let secrets = ProjectSecrets::near(&[], settings).with_variables(std::env::vars_os(), settings);
     let mut pipeline = FilePipeline::to_file(settings, secrets);
+    pipeline.set_command(command, std::env::current_dir().ok());
     let mut buffer = vec![0; READ_SIZE];
     widen_pipe(&stdin);
     // The descriptor is shared with our caller, so it stays blocking and is polled before each
@@ -35,7 +43,7 @@ pub fn filter(settings: &Settings) -> Result<Reply, Failure> {
         let [has_input, has_signal] = fds.map(|fd| sys::is_ready(&fd));
         if has_input {
             match nix::unistd::read(&stdin, &mut buffer) {
-                Ok(0) => break (Outcome::exited(Exit::Code(0)), None),
+                Ok(0) => break (Outcome::exited(Exit::Code(status)), None),
                 Ok(read) => pipeline.feed(&buffer[..read], unobserved),
                 Err(Errno::EINTR | Errno::EAGAIN) => {}
                 Err(error) if pipeline.totals().1 == 0 => {
@@ -56,8 +64,8 @@ pub fn filter(settings: &Settings) -> Result<Reply, Failure> {
         }
     };
     pipeline.finish(unobserved);
-    Ok(pipeline.reply(
-        settings,
-        Context { outcome: outcome.after(started.elapsed()), ..Context::with_notes(interruption) },
-    ))
+    let is_read_to_end = interruption.is_none();
+    let context =
+        Context { outcome: outcome.after(started.elapsed()), ..Context::with_notes(interruption) };
+    Ok((pipeline.reply(settings, context), is_read_to_end))
 }

@@ -100,13 +100,13 @@ impl Job {
         let argv = std::iter::once(command.get_program()).chain(command.get_args());
         let line = CommandLine::of_program(argv, settings.shell.as_path());
         // The shell is still starting, so this takes none of the call's time.
-        let in_project =
-            ProjectSecrets::of(&line, &std::env::current_dir().unwrap_or_default(), &settings);
+        let directory = std::env::current_dir().unwrap_or_default();
+        let in_project = ProjectSecrets::of(&line, &directory, &settings);
         let mut pipeline = FilePipeline::to_file(
             &settings,
             in_project.with_variables(std::env::vars_os(), &settings),
         );
-        pipeline.set_command(line);
+        pipeline.set_command(line, Some(directory));
         Ok(Self {
             output: OutputReader::new(pipeline),
             notices: Notices::new(settings.notices, &settings.limits),

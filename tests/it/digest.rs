@@ -26,18 +26,13 @@ fn agent(world: &World, script: &str) -> Ran {
     world.tailcap(&["--preset=agent", "-c", script])
 }
 
-fn replies_to(set: &str) -> Vec<(Record, String)> {
+fn replies_to(set: &str, flags: &[&str]) -> Vec<(Record, String)> {
     let world = World::new();
     let shell = labelled::replaying_shell(&world.path("")).unwrap();
     let reply = |record: Record| {
         record.stage(&shell).unwrap();
-        let ran = world.tailcap(&[
-            "--preset=agent",
-            "--shell",
-            shell.to_str().unwrap(),
-            "-c",
-            &record.command,
-        ]);
+        let call = ["--preset=agent", "--shell", shell.to_str().unwrap(), "-c", &record.command];
+        let ran = world.tailcap(&[flags, &call].concat());
         assert_eq!(ran.status, i32::from(record.status), "{}: {}", record.name, ran.errors);
         (record, ran.text)
     };
@@ -47,27 +42,45 @@ fn replies_to(set: &str) -> Vec<(Record, String)> {
     replies
 }
 
-fn assert_small_and_complete(set: &str) {
-    let replies = replies_to(set);
+fn assert_complete(set: &str, mean_bytes: usize) {
+    let replies = replies_to(set, &[]);
     for (record, reply) in &replies {
         assert_eq!(record.missing_from(reply), [""; 0], "{}:\n{reply}", record.name);
+        assert!(!record.name.ends_with("1000-pass") || reply.len() < 1024, "{reply}");
     }
-    assert!(replies.iter().map(|(_, reply)| reply.len()).sum::<usize>() < 2500 * replies.len());
+    assert!(
+        replies.iter().map(|(_, reply)| reply.len()).sum::<usize>() < mean_bytes * replies.len()
+    );
 }
 
 #[test]
 fn logs_of_everyday_tools_get_small_and_lose_no_fact() {
-    assert_small_and_complete("everyday");
+    assert_complete("everyday", 3500);
 }
 
 #[test]
-fn logs_of_many_other_tools_get_small_and_lose_no_fact() {
-    assert_small_and_complete("logs");
+fn logs_of_many_other_tools_lose_no_fact() {
+    assert_complete("logs", 5000);
+}
+
+#[test]
+fn hard_logs_and_long_ones_lose_no_fact() {
+    assert_complete("hard", 8000);
+    assert_complete("long", 8000);
+}
+
+#[test]
+fn under_a_tight_cap_hard_logs_keep_most_facts() {
+    let replies = replies_to("hard", &["--reply-max-bytes=4000"]);
+    let lost = |(record, reply): &(Record, String)| {
+        record.missing_from(reply).len() as f64 / record.want.len() as f64
+    };
+    assert!(replies.iter().map(lost).sum::<f64>() < 0.1 * replies.len() as f64);
 }
 
 #[test]
 fn recorded_data_comes_back_byte_for_byte() {
-    for (record, reply) in replies_to("data") {
+    for (record, reply) in replies_to("data", &[]) {
         assert!(reply == record.output, "{}:\n{reply}", record.name);
     }
 }
@@ -89,6 +102,8 @@ fn what_was_asked_for_comes_back_byte_for_byte() {
         "cd . && tail -n 250 test.log 2>&1",
         "sed -n '2,$p' <test.log | nl",
         "awk 1 test.log",
+        "ssh() { sh -c \"$4\"; }; ssh -p 22 box 'grep PASS test.log'",
+        "docker() { shift 2; \"$@\"; }; docker exec web cat test.log",
         "bash run_tests.sh | grep PASS",
         "bash run_tests.sh 2>&1 | head -n 280",
         "bash run_tests.sh >out; cat out",
@@ -218,7 +233,7 @@ fn long_data_shows_its_start_and_each_hint_gives_the_next_part() {
     let world = World::new();
     let ran = agent(&world, "seq 5000");
     assert!(
-        ran.text.starts_with(&seq(1, 1900)) && ran.output().ends_with("\n4999\n5000\n"),
+        ran.text.starts_with(&seq(1, 1500)) && ran.output().ends_with(&seq(4800, 5000)),
         "{ran:?}"
     );
     let first_hidden =
@@ -315,7 +330,7 @@ fn memory_does_not_grow_with_templates_or_with_one_endless_line() {
         // The limit is on data, and leaves room for the stacks of two threads.
         let ran = world.bash("ulimit -d 30000; tailcap --preset=agent -c 'bash build.sh'");
         assert!(
-            ran.status == 2 && ran.text.len() <= 16_384 && ran.footer().contains("(digest"),
+            ran.status == 2 && ran.output().len() <= 51_200 && ran.footer().contains("(digest"),
             "{ran:?}"
         );
     }

@@ -19,6 +19,7 @@ mod mcp_habits;
 mod mcp_hard_cases;
 mod mcp_places;
 mod one_shot;
+mod own_rules;
 #[cfg(portable)]
 mod portable;
 mod presets;

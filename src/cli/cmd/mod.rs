@@ -32,10 +32,11 @@ const USAGE: &str =
 
 const EXAMPLE: &str = "With -c, bash's own flags (-l, -e, -o pipefail, ...) pass through. Each \
     option also has a variable (TAILCAP_MAX_LINES) and a key in \
-    ~/.config/tailcap/config.toml.\n\nExample: tailcap -c 'seq 100000'";
+    ~/.config/tailcap/config.toml.\n\nExamples:\n  tailcap -c 'seq 100000'                 the last \
+    2000 lines\n  tailcap --preset agent -c 'pytest -v'   all but the passing tests";
 
-/// A bounded shell for AI agents: runs a command on a PTY and prints a capped tail, with a footer
-/// that leads to the rest.
+/// A shell for AI agents that keeps floods of output out, loses nothing that fits, and aims to make
+/// one call enough. A footer leads to whatever was left out.
 #[derive(Parser)]
 #[command(name = "tailcap", version, override_usage = USAGE, after_help = EXAMPLE, max_term_width = 110)]
 #[command(
@@ -63,7 +64,7 @@ struct Cli {
 enum Action {
     /// Run a program with no shell
     Run(Call<RunRequest>),
-    /// Clean up and cap standard input
+    /// Clean up and cap standard input, or try the digest on a saved log
     Filter(filter::Arguments),
     /// Show a page of a file
     Read(Call<ReadRequest>),

@@ -60,6 +60,7 @@ impl Session {
             (None, None) => Path::new("."),
         };
         let found = ProjectSecrets::of(&command, directory, &self.masking.rules);
+        let directory = directory.to_owned();
         let mut is_more = self.masking.learn_values(found.values);
         is_more |= self.masking.hold([self.masking.held.clone(), found.exported].concat());
         if found.viewed_lines != self.masking.viewed_lines {
@@ -70,7 +71,7 @@ impl Session {
         if is_more {
             self.mask_again();
         }
-        self.pipeline.set_command(command);
+        self.pipeline.set_command(command, Some(directory));
     }
 
     pub(super) fn begin_masking(&mut self) {

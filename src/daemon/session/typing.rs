@@ -74,7 +74,7 @@ impl Session {
                 self.handle_event(event).await;
             }
         };
-        self.pipeline.set_command(CommandLine::default());
+        self.pipeline.set_command(CommandLine::default(), None);
         let now = Instant::now();
         let typing = Typing {
             typist: Typist::new(text, prompt),

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::rules::{QUOTED_SOURCE, RELAY_PREFIX, RULES, Rule};
+use super::rules::{OWN_TAG, QUOTED_SOURCE, RELAY_PREFIX, RULES, Rule};
 use crate::digest::pattern::Pattern;
 
 /// Keywords are looked up by a hash of this many leading bytes (their key), so none may be shorter.
@@ -22,6 +22,7 @@ pub struct Rules {
     patterns: Vec<Pattern>,
     previous_patterns: Vec<Option<Pattern>>,
     relay_prefix: Pattern,
+    own_tag: Pattern,
     quoted_source: Pattern,
 }
 
@@ -68,6 +69,7 @@ impl Rules {
             patterns: rules.iter().map(|rule| Pattern::new(rule.pattern)).collect(),
             previous_patterns: rules.iter().map(|rule| rule.previous.map(Pattern::new)).collect(),
             relay_prefix: Pattern::new(RELAY_PREFIX),
+            own_tag: Pattern::new(OWN_TAG),
             quoted_source: Pattern::new(QUOTED_SOURCE),
             rules,
         }
@@ -108,9 +110,15 @@ impl Rules {
 
     /// Returns the line without any prefix that was added by a tool that relays output, such as
     /// docker.
-    pub(super) fn without_prefix<'a>(&self, line: &'a [u8]) -> &'a [u8] {
-        let relay_prefix = self.relay_prefix.regex().and_then(|regex| regex.find(line));
-        &line[relay_prefix.map_or(0, |found| found.end())..]
+    pub(super) fn without_prefix<'a>(&self, mut line: &'a [u8]) -> &'a [u8] {
+        const MOST_RELAYS: usize = 3;
+        for _ in 0..MOST_RELAYS {
+            match self.relay_prefix.regex().and_then(|regex| regex.find(line)) {
+                Some(prefix) if !self.own_tag.is_match(line) => line = &line[prefix.end()..],
+                Some(_) | None => break,
+            }
+        }
+        line
     }
 
     fn find_candidates(&self, line: &[u8], candidates: &mut Vec<usize>) {

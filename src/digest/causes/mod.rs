@@ -58,29 +58,28 @@ impl<'a> CauseFinder<'a> {
     }
 }
 
-/// An error line as the digest needs it: its index among the lines, its rank and its
-/// [`fingerprint`].
-pub type Ranked = (usize, Rank, u64);
+/// An error line as the digest needs it: its index among the lines, and its rank.
+pub type Ranked = (usize, Rank);
 
 impl Findings for Vec<Ranked> {
-    fn offer(&mut self, rules: &Rules, rank: Rank, number: u64, line: &[u8]) {
-        self.push((number as usize - 1, rank, fingerprint(rules.without_prefix(line))));
+    fn offer(&mut self, rank: Rank, number: u64, _: &[u8]) {
+        self.push((number as usize - 1, rank));
     }
 }
 
 /// Finds every error among `lines`, which come without their newlines. `see` gets each line as the
-/// rules see it: bounded in length, with no escape sequences, and without the prefix of a tool that
-/// relays it.
+/// rules see it: bounded in length and with no escape sequences, and then the same without the prefix
+/// of a tool that relays it.
 pub fn rank_lines<'a>(
     rules: &Rules,
     lines: impl Iterator<Item = &'a [u8]>,
-    mut see: impl FnMut(&[u8]),
+    mut see: impl FnMut(&[u8], &[u8]),
 ) -> Vec<Ranked> {
     let mut splitter = LineSplitter::default();
     let mut reader = Reader::new(rules, 1..=u64::MAX);
     for line in lines {
         splitter.clean(line, |line| {
-            see(rules.without_prefix(line));
+            see(line, rules.without_prefix(line));
             reader.read(line);
         });
     }

@@ -15,7 +15,7 @@ const MESSAGE_LINES: u64 = 4;
 
 /// Takes the error lines that a [`Reader`] finds. They come in no strict order.
 pub(super) trait Findings {
-    fn offer(&mut self, rules: &Rules, rank: Rank, number: u64, line: &[u8]);
+    fn offer(&mut self, rank: Rank, number: u64, line: &[u8]);
 }
 
 pub(super) struct Reader<'a, F> {
@@ -158,13 +158,13 @@ impl<'a, F: Findings + Default> Reader<'a, F> {
 
     fn offer(&mut self, rank: Rank, line: &[u8]) {
         if self.wanted.contains(&self.number) {
-            self.findings.offer(self.rules, rank, self.number, line);
+            self.findings.offer(rank, self.number, line);
         }
     }
 
     fn offer_kept(&mut self, rank: Rank, line: &KeptLine) {
         if line.number != 0 && self.wanted.contains(&line.number) {
-            self.findings.offer(self.rules, rank, line.number, &line.text);
+            self.findings.offer(rank, line.number, &line.text);
         }
     }
 }

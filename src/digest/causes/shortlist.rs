@@ -2,7 +2,7 @@
 
 use super::fingerprint::fingerprint;
 use super::lines::printable;
-use super::matcher::Rules;
+
 use super::reader::Findings;
 use super::rules::{ROOT_CAUSE_PHRASES, Rank};
 use crate::output::Pointer;
@@ -26,7 +26,7 @@ struct Entry {
 }
 
 impl Findings for Shortlist {
-    fn offer(&mut self, _: &Rules, rank: Rank, number: u64, line: &[u8]) {
+    fn offer(&mut self, rank: Rank, number: u64, line: &[u8]) {
         let fingerprint = fingerprint(line);
         let entries = &mut self.by_rank[rank as usize];
         if let Some(entry) = entries.iter_mut().find(|entry| entry.fingerprint == fingerprint) {

@@ -60,6 +60,12 @@ pub enum OutputNote {
         from_line: u64,
         spill: PathBuf,
     },
+    /// A project's file of rules is not used. The text has its path and the fault.
+    BadRules(String),
+    /// The patterns in this file were too costly to be tried on every line.
+    CostlyRules(String),
+    /// The reply explains the digest of the output in this file.
+    Explained(String),
     NothingFits,
     OnlySpill(String),
 }
@@ -124,6 +130,11 @@ impl OutputNote {
             Self::NextPart { from_line, spill } => {
                 say(format!("Next part: {}", hints.read(spill, &[("offset", *from_line)])))
             }
+            Self::BadRules(fault) => say(format!("Rules for the digest were not used: {fault}.")),
+            Self::CostlyRules(path) => say(format!(
+                "The rules in {path} are too complex, and were not tried on every line."
+            )),
+            Self::Explained(path) => say(format!("These are the lines of {path}")),
             Self::NothingFits => say("Nothing fits within the reply limit."),
             Self::OnlySpill(path) => say(format!("See {path}")),
         }

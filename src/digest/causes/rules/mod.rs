@@ -5,4 +5,4 @@ mod table;
 
 pub use self::rule::{Link, Rank, Rule};
 
-pub(super) use self::table::{QUOTED_SOURCE, RELAY_PREFIX, ROOT_CAUSE_PHRASES, RULES};
+pub(super) use self::table::{OWN_TAG, QUOTED_SOURCE, RELAY_PREFIX, ROOT_CAUSE_PHRASES, RULES};

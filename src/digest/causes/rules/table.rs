@@ -8,15 +8,19 @@ use super::rule::{Rule, hidden, rule};
 /// The prefixes that tools add to each line of output that they relay.
 pub(in crate::digest::causes) const RELAY_PREFIX: &str = r"(?x)^(?:
       \#\d+\ \d+\.\d+\x20                   # docker build
-    | \d{4}-\d\d-\d\dT[\d:.]+Z\x20          # CI logs
-    | [a-z][\w.-]*[-_]\d+\ +\|\x20          # docker compose
-    | [@a-z][\w/.-]*[:\ ](?:build|test|lint|typecheck):\x20  # turbo, pnpm
-    | \[\d+\]\x20                           # concurrently
+    | \[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?:\ |$)  # CI logs
+    | (?:\d\d:\d\d:\d\d\ |\d+\|)?[a-z][\w.-]*\ +\|(?:\ |$)  # docker compose, foreman, pm2
+    | [@a-z][\w/.-]*[:\ ](?:build|test|lint|typecheck|check|dev|start|e2e)(?::\w+)?:(?:\ |$)  # turbo, pnpm
+    | @[\w.-]+/[\w.:-]+:(?:\ |$)            # lerna, nx
+    | \[[\w@][\w@/.:-]{0,60}\ *\](?:\ |$)     # concurrently, npm-run-all, kubectl
     | \ *cargo:warning=                     # build scripts
     | npm\ (?:error|ERR!)\x20
     | remote:\x20
     | \xe2\x94\x82\x20                      # terraform's frame
 )";
+
+/// A tag that looks like such a prefix, but is part of the line's own form.
+pub(in crate::digest::causes) const OWN_TAG: &str = r"(?i)^\[(?:err(?:or)?|warn(?:ing)?|info|debug|trace|fatal|critical|severe|notice|ok|pass(?:ed)?|fail(?:ed|ure)?|skip(?:ped)?|gw\d+|\d+/\d+|tsl|cause) *\]";
 
 /// Matches source code quoted in a diagnostic. Such a line may contain anything, so it never counts
 /// as an error.
@@ -42,6 +46,13 @@ pub(in crate::digest::causes) const ROOT_CAUSE_PHRASES: &[&str] = &[
 
 /// The extensions of files whose tools print a position and a message, but no severity.
 const POSITION_ONLY_FILES: &[&str] = &[".pyx:", ".pxd:", ".proto:", ".yml:", ".yaml:", ".toml:"];
+
+/// The word for an error in the languages that compilers are translated into.
+#[rustfmt::skip]
+const TRANSLATED_ERROR: &[&str] = &[
+    "ehler", "rreur", "errore", " erro:", " erro fatal", "fout:", " fel:", "fejl", "virhe", "hata:", "chyba", "hiba:", "eroare",
+    "błąd", "lỗi", "ошибка", "помилка", "грешка", "σφάλμα", "错误", "錯誤", "エラー", "오류",
+];
 
 #[rustfmt::skip]
 pub(in crate::digest::causes) const RULES: &[Rule] = &[
@@ -72,6 +83,8 @@ pub(in crate::digest::causes) const RULES: &[Rule] = &[
     rule(Diagnostic, &["CMake Error"], r"^\s*CMake Error"),
     // gcc, clang, javac, swiftc, mypy, dart, as, UBSan, and any `tool: error:`.
     rule(Diagnostic, &["error: ", "Error: "], r#"^\s*(?:= note: )?(?:\[\w+\] )?(?:[^\s"']+|[\w/.][^:"'(]*:\d+(?::\d+)?): (?:(?:fatal |runtime |internal compiler |syntax |parse )?error|(?:Fatal )?Error): "#),
+    // The same compilers in other languages.
+    rule(Diagnostic, TRANSLATED_ERROR, r"^\S[^:]*:\d+(?::\d+)?(?::|：) ?(?:\S+ )?(?:[Ff]ehler|[Ee]rreur|errore|[Ee]rro|fout|fel|fejl|virhe|hata|chyba|hiba|eroare|błąd|lỗi|ошибка|помилка|грешка|σφάλμα|(?:致命|严重|嚴重)?(?:错误|錯誤)|(?:致命的)?エラー|오류)(?: fatale?)?(?: |\xc2\xa0)?(?::|：)"),
     // tsc, MSVC, dotnet, pyright.
     rule(Diagnostic, &["error "], r"(?:^|[:-] )(?:fatal )?error [A-Z]{1,7}\d{3,5} ?: "),
     rule(Diagnostic, &[" - error: ", ": error : "], r"^\s*\S+(?::\d+ - error|\): error ): "),
@@ -102,7 +115,7 @@ pub(in crate::digest::causes) const RULES: &[Rule] = &[
     rule(Runtime, &["** ("], r"^\s*\*\* \([\w.]+\) "),
 
     // Linters: ESLint; ruff, flake8 and pylint; ruff's full form; RuboCop; ShellCheck.
-    rule(Diagnostic, &[" error  "], r"^\s+\d+:\d+\s+error  "),
+    rule(Diagnostic, &[" error  ", "  ✖  "], r"^\s+\d+:\d+\s+(?:error|✖)  "),
     rule(Diagnostic, &[".py:"], r"^\S+\.py:\d+:\d+: (?:(?:E\d{4}|E9\d\d|F\d{3,4})\b|SyntaxError|invalid-syntax)"),
     rule(Runtime, &[".py:"], r"^\S+\.py:\d+:\d+: [A-Z]{1,5}\d{3,4}\b"),
     hidden(&["--> "], r"^\s*--> \S").after(r"^(?:F8\d\d |E9\d\d |invalid-syntax: )").link(Previous(Diagnostic)),

@@ -1,32 +1,26 @@
-//! Output that is not a log: telling it by its form, and choosing from it when it does not fit.
+//! A file or a diff that does not fit: its start, and the way to the next part.
 
 use super::picker::Picker;
 use super::plan::USUAL_BYTES;
 use super::sample::{Output, Sample, Subject};
 use super::search::Headers;
+use crate::command::Source;
 use crate::output::notes::OutputNote;
 use crate::output::ranges::Ranges;
 use crate::output::{Room, Saved};
 
-/// How many lines of its other end go with the start of data, or with the end of a failure.
+/// How many of the last lines go with the start.
 const END_LINES: usize = 8;
 
-/// The start of data, a little of its end, and some landmarks between them.
+/// The start, a little of the end, and the header line of each part between them.
 pub struct StartPlan {
     budget: usize,
-    landmarks: Vec<usize>,
-    /// Whether the landmarks are the header lines of parts, and not errors.
-    are_headers: bool,
+    headers: Vec<usize>,
 }
 
 impl StartPlan {
     /// `header` is what starts each part, if there are parts.
-    pub fn with_headers(
-        subject: &Subject,
-        header: Option<&'static [u8]>,
-        budget: usize,
-        room: &Room,
-    ) -> (Sample, Self) {
+    pub fn new(subject: &Subject, header: Option<&'static [u8]>, room: &Room) -> (Sample, Self) {
         let sample = match header {
             Some(header) => {
                 Sample::of_saved(subject.saved, &subject.output, &mut Headers(header), room)
@@ -36,24 +30,20 @@ impl StartPlan {
         let is_header = |index: &usize| {
             header.is_some_and(|header| sample.line(*index).start.starts_with(header))
         };
-        let landmarks = (0..sample.len()).filter(is_header).collect();
-        (sample, Self { budget, landmarks, are_headers: true })
+        let headers = (0..sample.len()).filter(is_header).collect();
+        let is_file = subject.command.source() == Source::File;
+        (sample, Self { budget: if is_file { usize::MAX } else { USUAL_BYTES }, headers })
     }
 
-    pub fn with_errors(landmarks: Vec<usize>, budget: usize) -> Self {
-        Self { budget, landmarks, are_headers: false }
-    }
-
-    /// A landmark is clipped to `clip` bytes.
-    pub fn pick(&self, sample: &Sample, picker: &mut Picker, room: &Room, clip: usize) {
+    pub fn pick(&self, sample: &Sample, picker: &mut Picker, room: &Room) {
         let whole = room.bytes.min(self.budget);
         // Of a few long lines, the first ones are left for the start, which shows more of each.
         let end =
             (sample.len().div_ceil(2)..sample.len()).rev().take(END_LINES.min(room.lines / 4));
         pick_run(picker, end, whole / 16, whole / 16);
         // Headers may go beyond the budget, and then the start still gets half of it.
-        let share = if self.are_headers { room.bytes * 2 / 3 } else { whole / 3 };
-        pick_run(picker, self.landmarks.iter().copied().take(room.lines / 3), clip, share);
+        let headers = self.headers.iter().copied().take(room.lines / 3);
+        pick_run(picker, headers, room.bytes.min(3000) / 3, room.bytes * 2 / 3);
         let budget = self.budget.max(picker.used_bytes() + USUAL_BYTES / 2);
         pick_start(sample, picker, room.bytes.min(budget), budget);
     }
@@ -63,13 +53,11 @@ impl StartPlan {
         let is_searched =
             |index: usize| sample.unsearched.is_none_or(|(first, _)| sample.number(index) < first);
         let shown = self
-            .landmarks
+            .headers
             .iter()
             .take_while(|index| picker.has(**index) && is_searched(**index))
             .count();
-        let is_short = self.are_headers
-            && shown > 0
-            && (shown < self.landmarks.len() || sample.unsearched.is_some());
+        let is_short = shown > 0 && (shown < self.headers.len() || sample.unsearched.is_some());
         is_short.then_some(OutputNote::FewHeaders(shown))
     }
 }
@@ -86,18 +74,6 @@ fn pick_start(sample: &Sample, picker: &mut Picker, whole: usize, budget: usize)
     }
 }
 
-/// For the output of a failure in which nothing was recognised.
-pub fn pick_end(sample: &Sample, picker: &mut Picker, room: &Room) {
-    let whole = room.bytes.min(USUAL_BYTES / 2);
-    pick_run(
-        picker,
-        (0..sample.len() / 2).take(END_LINES.min(room.lines / 4)),
-        whole / 12,
-        whole / 12,
-    );
-    pick_run(picker, (0..sample.len()).rev(), whole / 2, USUAL_BYTES / 2);
-}
-
 /// Picks lines in the given order, up to the first that does not fit.
 fn pick_run(
     picker: &mut Picker,
@@ -108,19 +84,6 @@ fn pick_run(
     /// A line is never clipped to less, since its marker needs that much.
     const SHORTEST_CLIP: usize = 100;
     indices.all(|index| picker.pick(index, longest.max(SHORTEST_CLIP), budget.max(SHORTEST_CLIP)));
-}
-
-/// Whether the output starts as JSON or a diff does, whatever printed it.
-pub fn is_known_form(output: &Output) -> bool {
-    let first: Vec<_> = output.window.head().map(|line| line.start.trim_ascii()).take(3).collect();
-    let last = output.window.tail().map(|line| line.end.trim_ascii()).find(|line| !line.is_empty());
-    let is_json = first
-        .first()
-        .is_some_and(|line| matches!(line, [b'{', ..] | [b'['] | [b'[', b'{' | b'"', ..]))
-        && last.is_some_and(|line| matches!(line, [.., b'}' | b']']));
-    let starts =
-        |index: usize, start: &[u8]| first.get(index).is_some_and(|line| line.starts_with(start));
-    is_json || starts(0, b"diff -") || (starts(0, b"--- ") && starts(1, b"+++ "))
 }
 
 /// How each part starts: in a diff, in what `head` or `tail` print for several files, or in a loop
