@@ -60,7 +60,7 @@ impl CommandLine {
     pub fn has_viewer(&self) -> bool {
         let pipelines = self.pipelines();
         let mut sources = pipelines.iter().filter_map(|stages| of_pipeline(stages, 0));
-        sources.any(|source| source.is_viewer() || source == Source::Mixed)
+        sources.any(|source| matches!(source, Source::File | Source::Viewer | Source::Mixed))
     }
 
     /// Whether it asks for what a service has logged, as `docker logs` does.

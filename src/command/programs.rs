@@ -9,7 +9,7 @@ pub const VIEWERS: &str = "grep egrep fgrep zgrep rg ag ack awk gawk mawk cut so
     jq yq xq fold fmt paste join comm rev xxd od hexdump strings base64 diff colordiff sdiff diff3 \
     cmp delta find fd fdfind man info journalctl dmesg curl http sqlite3 psql mysql nm objdump \
     readelf history read gh tailcap apt-cache pdftotext gzip gunzip bzip2 xz zstd unzip iconv \
-    expand unexpand pr shuf dd tee";
+    expand unexpand pr shuf dd tee tar aws";
 
 /// They list names and sizes, and so never print anything that could be taken for a log.
 pub const LISTERS: &str =
@@ -27,14 +27,14 @@ pub const QUIET: &str = "cd pushd popd pwd echo printf export unset set shopt tr
 
 /// The command after them is the one that counts.
 pub const WRAPPERS: &str = "sudo doas env time timeout nice ionice nohup stdbuf unbuffer command \
-    builtin exec xargs xvfb-run npx bunx pnpx uvx if then else elif do while until ! {";
+    builtin exec busybox xargs xvfb-run npx bunx pnpx uvx if then else elif do while until ! {";
 
 /// Like [`WRAPPERS`], when they are followed by `run`, `exec` or `dlx`.
 pub const RUNNERS: &str =
     "uv poetry pipenv pdm hatch pipx bundle conda micromamba mamba rye pixi coverage";
 
 /// They run a command on the machine, or as the user, that their first operand names.
-pub const RELAYS: &str = "ssh autossh su runuser chroot flock";
+pub const RELAYS: &str = "ssh autossh su runuser chroot flock nsenter";
 
 /// They run a command in a container or a guest when they are given an action such as `exec`.
 pub const CONTAINER_TOOLS: &str =

@@ -1,5 +1,4 @@
-//! How the lines of a log hang together: which form one report, and which other lines each needs
-//! in order to be read.
+//! Which lines of a log form one block, or the report of one failed test.
 
 use std::ops::Range;
 
@@ -41,7 +40,7 @@ fn end_of_paragraph(log: &Log, start: usize) -> usize {
 fn end_of_block(log: &Log, start: usize) -> usize {
     let mut head = start;
     let mut end = start + 1;
-    if log.is_blank(start) || log[start].kind.is_routine() {
+    if log.is_blank(start) || log[start].kind.is_routine() || is_closing_name(log, start) {
         return end;
     }
     for index in log.after(start).take(LONGEST_BLOCK) {
@@ -75,6 +74,10 @@ fn continues(log: &Log, index: usize, head: usize) -> bool {
         || shapes::HINT.is_match(log.body(index))
 }
 
+pub fn is_closing_name(log: &Log, index: usize) -> bool {
+    log[index].kind.is_failed_test() && shapes::CLOSING_NAME.is_match(log.body(index))
+}
+
 fn ends_a_report(log: &Log, index: usize, header: usize) -> bool {
     let Facts { kind, indent, .. } = log[index];
     matches!(kind, Kind::Passed | Kind::TestStart | Kind::Heading | Kind::Totals)
@@ -91,128 +94,9 @@ pub fn reports(log: &Log) -> Vec<Option<usize>> {
     for index in log.indices() {
         header = header.filter(|header| !ends_a_report(log, index, *header));
         found.push(header);
-        if log[index].kind.is_failed_test() {
+        if log[index].kind.is_failed_test() && !is_closing_name(log, index) {
             header = Some(index);
         }
     }
     found
-}
-
-/// The lines that must be shown with each line.
-pub struct Ties {
-    /// What it stands under: a file's name, a test's name, a directory, or the line it decorates.
-    headings: Vec<Option<u32>>,
-    /// The other side of a changed line.
-    partners: Vec<Option<u32>>,
-}
-
-impl Ties {
-    pub fn of(log: &Log) -> Self {
-        let mut context = Context::default();
-        let mut headings = Vec::with_capacity(log.facts.len());
-        for (index, report) in reports(log).into_iter().enumerate() {
-            headings.push(context.heading_of(log, index, report).map(|heading| heading as u32));
-        }
-        Self { headings, partners: partners(log) }
-    }
-
-    pub fn heading(&self, index: usize) -> Option<usize> {
-        self.headings[index].map(|heading| heading as usize)
-    }
-
-    pub fn is_changed_line(&self, index: usize) -> bool {
-        self.partners[index].is_some()
-    }
-
-    /// The line at `index`, and all that it needs.
-    pub fn with(&self, index: usize) -> impl Iterator<Item = usize> {
-        const DEEPEST: usize = 6;
-        let headings = std::iter::successors(Some(index), |line| self.heading(*line));
-        headings.take(DEEPEST).chain(self.partners[index].map(|partner| partner as usize))
-    }
-}
-
-/// What the lines so far have opened.
-#[derive(Default)]
-struct Context {
-    /// Each is indented further than the one before it.
-    outer_lines: Vec<usize>,
-    directories: Vec<usize>,
-    started_test: Option<usize>,
-    file_heading: Option<usize>,
-}
-
-impl Context {
-    fn heading_of(&mut self, log: &Log, index: usize, report: Option<usize>) -> Option<usize> {
-        let Facts { kind, indent, .. } = log[index];
-        let line = log.body(index);
-        if !log.has_previous(index) {
-            *self = Self::default();
-        }
-        if kind == Kind::Blank {
-            return None;
-        }
-        if kind == Kind::Decoration {
-            return log.before(index).next().filter(|above| !log.is_blank(*above));
-        }
-        while self.outer_lines.pop_if(|outer| log[*outer].indent >= indent).is_some() {}
-        if kind.is_routine() || kind.is_failed_test() || kind == Kind::Totals {
-            self.started_test = (kind == Kind::TestStart).then_some(index);
-            self.follow_make(line, index);
-        }
-
-        if kind != Kind::Snippet && shapes::PLACE_WITHOUT_FILE.is_match(line) {
-            // Such numbers may be aligned to the right, so their indentation says nothing.
-            self.outer_lines.retain(|outer| !shapes::PLACE_WITHOUT_FILE.is_match(log.body(*outer)));
-            let heading = self.outer_lines.last().copied().or(self.file_heading);
-            self.outer_lines.push(index);
-            return heading;
-        }
-        if kind != Kind::Diff && shapes::FILE_HEADING.is_match(line) {
-            self.file_heading = Some(index);
-        }
-        let outer = self.outer_lines.last().copied();
-        if matches!(kind, Kind::Diff | Kind::Snippet) {
-            return if kind == Kind::Diff { self.file_heading } else { outer.max(report) };
-        }
-        if kind.is_routine() && kind != Kind::AroundPasses {
-            return None;
-        }
-        self.outer_lines.push(index);
-        // In a report, what is merely indented less is seldom a heading.
-        let directory = self.directories.last().copied().filter(|_| kind.is_complaint());
-        report.or(outer).or(self.started_test).or(directory)
-    }
-
-    fn follow_make(&mut self, line: &[u8], index: usize) {
-        if shapes::ENTERING.is_match(line) {
-            self.directories.push(index);
-        } else if shapes::LEAVING.is_match(line) {
-            self.directories.pop();
-        }
-    }
-}
-
-/// Pairs the lines of each stretch of `-` lines with those of the `+` lines beside it.
-fn partners(log: &Log) -> Vec<Option<u32>> {
-    let mut partners = vec![None; log.facts.len()];
-    let mut unpaired = std::collections::VecDeque::<(usize, u8)>::new();
-    for index in log.indices().filter(|index| log[*index].kind != Kind::Decoration) {
-        let line = log.body(index);
-        let sign = match line.strip_prefix(b"E ").unwrap_or(line).trim_ascii_start() {
-            [sign @ (b'-' | b'+'), next, ..] if next != sign => *sign,
-            _ => {
-                unpaired.clear();
-                continue;
-            }
-        };
-        match unpaired.pop_front_if(|(_, other_sign)| *other_sign != sign) {
-            Some((other, _)) => {
-                partners[index] = Some(other as u32);
-                partners[other] = Some(index as u32);
-            }
-            None => unpaired.push_back((index, sign)),
-        }
-    }
-    partners
 }

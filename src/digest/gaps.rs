@@ -1,5 +1,6 @@
 //! The line that stands for a gap, and what it can truthfully say of the lines in it.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -44,11 +45,13 @@ impl Gaps {
         total_lines: u64,
     ) -> Self {
         let mut before = Self::of_data(log.sample, total_lines).before;
+        let mut errors = HashSet::new();
         for (index, line) in log.facts.iter().enumerate() {
+            let is_new_error = line.kind.is_message() && errors.insert(log.text(index));
             let counted = [
                 line.kind == Kind::Passed,
-                line.kind.is_message() && !line.is_echo,
-                line.kind.is_message() && line.is_echo,
+                is_new_error,
+                line.kind.is_message() && !is_new_error,
                 line.kind == Kind::Warning,
             ];
             let so_far = before[index].0;

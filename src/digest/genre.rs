@@ -2,6 +2,7 @@
 
 use super::causes::Rank;
 use super::log::{Kind, Log};
+use super::own_rules::OwnRules;
 use super::sample::{Output, Subject};
 use super::shapes;
 use crate::command::Source;
@@ -65,8 +66,9 @@ pub fn is_in_order_of_time(log: &Log) -> bool {
     count * 2 > some_lines(log).count() && count * 10 >= in_order.len() * 9
 }
 
-/// For the output of a command that is not only a viewer. `is_named` if a user's rule names it.
-pub fn of(log: &Log, subject: &Subject, is_named: bool) -> Genre {
+/// For the output of a command that is not only a viewer.
+pub fn of(log: &Log, subject: &Subject, own_rules: &OwnRules) -> Genre {
+    let is_named = own_rules.names_command;
     let source = subject.command.source();
     let evidence = Evidence::of(log);
     let Evidence { has_progress, has_entries, has_verdict, has_failed_test, has_error } = evidence;
@@ -83,6 +85,9 @@ pub fn of(log: &Log, subject: &Subject, is_named: bool) -> Genre {
             || has_failed_test
             || has_error
             || (has_failed && !subject.fits)
+            || log
+                .indices()
+                .any(|index| own_rules.standing(&[log.text(index), log.body(index)]).is_some())
     } else if has_failed {
         has_progress || has_failed_test || (has_error && (has_entries || !subject.fits))
     } else {

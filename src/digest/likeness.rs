@@ -63,7 +63,7 @@ impl<'a> Word<'a> {
     }
 
     /// How many digits a number has before its point.
-    fn magnitude(self) -> usize {
+    pub fn magnitude(self) -> usize {
         let digits = self.text.iter().take_while(|byte| byte.is_ascii_digit());
         if self.form == Form::Number { digits.take(MAGNITUDES - 1).count() } else { 0 }
     }
@@ -75,7 +75,7 @@ pub fn words(line: &[u8]) -> impl DoubleEndedIterator<Item = Word<'_>> {
 }
 
 /// A hash of the words' forms. Punctuation counts as itself, and so do plain words if `is_worded`.
-fn outline<'a>(words: impl Iterator<Item = Word<'a>>, is_worded: bool) -> u32 {
+pub fn outline<'a>(words: impl Iterator<Item = Word<'a>>, is_worded: bool) -> u32 {
     words.fold(is_worded.into(), |outline, word| {
         if word.form == Form::Punctuation || (is_worded && word.is_wording()) {
             hash(outline, word.text)

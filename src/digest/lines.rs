@@ -26,6 +26,7 @@ pub fn classify<'a>(rules: &Rules, sample: &'a Sample, source: Source) -> Log<'a
     unmark_tables(&mut log);
     mark_numbered_failures(&mut log);
     passes::mark(&mut log, source);
+    unmark_prints_of_tests(&mut log);
     mark_echoes(&mut log);
     log
 }
@@ -117,6 +118,32 @@ fn unmark_tables(log: &mut Log) {
     for rows in log.facts.chunk_by_mut(|one, other| one.kind == other.kind) {
         if rows[0].kind == Kind::Snippet && rows.len() > LONGEST_SNIPPET {
             rows.iter_mut().for_each(|row| row.kind = Kind::Plain);
+        }
+    }
+}
+
+/// What a failed test printed may look like passes or progress. A runner shows it under a title of
+/// its own, or above the test's name.
+fn unmark_prints_of_tests(log: &mut Log) {
+    let mut is_under_title = false;
+    let mut steps_of_test = None::<Vec<usize>>;
+    for index in log.indices() {
+        let kind = log[index].kind;
+        let line = log.body(index);
+        is_under_title &= kind != Kind::Heading && log.has_previous(index);
+        is_under_title |= line.starts_with(b"--") && shapes::PRINTED_BY_TEST.is_match(line);
+        if is_under_title && kind.is_routine() {
+            log.facts[index].kind = Kind::Plain;
+        } else if matches!(kind, Kind::Passed | Kind::TestStart) {
+            steps_of_test = Some(Vec::new());
+        } else if let Some(steps) = steps_of_test.as_mut().filter(|_| kind == Kind::Progress) {
+            steps.push(index);
+        } else if kind.is_failed_test() {
+            for step in steps_of_test.replace(Vec::new()).into_iter().flatten() {
+                log.facts[step].kind = Kind::Plain;
+            }
+        } else if kind == Kind::Totals {
+            steps_of_test = None;
         }
     }
 }

@@ -35,6 +35,7 @@ mod standing;
 mod start;
 #[cfg(test)]
 mod tests;
+mod ties;
 
 use self::explain::Judgement;
 pub(crate) use self::explain::{NoDigest, explain};
@@ -78,7 +79,12 @@ impl Digest {
         let Subject { output, command, fits, .. } = subject;
         let source = command.source();
         let is_data = source.is_viewer() || genre::has_form_of_data(output, source);
-        if *fits && (is_data || source == Source::Mixed) {
+        let own_rules = if is_data || subject.own_rules.is_empty() || command.has_viewer() {
+            OwnRules::default()
+        } else {
+            OwnRules::for_commands(subject.own_rules, &command.simple_commands())
+        };
+        if *fits && (is_data || (source == Source::Mixed && !own_rules.names_command)) {
             return Err(NoDigest::Data);
         }
         // The plain reply knows how to show the text around binary output.
@@ -92,17 +98,11 @@ impl Digest {
             let gaps = Gaps::of_data(&sample, output.total_lines);
             return Ok(Self::new(sample, gaps, Choice::Start(plan), true));
         }
-        let own_rules = if is_data || subject.own_rules.is_empty() || command.has_viewer() {
-            OwnRules::default()
-        } else {
-            OwnRules::for_commands(subject.own_rules, &command.simple_commands())
-        };
         let mut search = Remarkable::new(subject.rules, &own_rules, output.total_bytes);
         let sample = Sample::of_saved(subject.saved, output, &mut search, room);
         drop(search);
         let log = lines::classify(subject.rules, &sample, source);
-        let genre =
-            if is_data { Genre::Data } else { genre::of(&log, subject, own_rules.names_command) };
+        let genre = if is_data { Genre::Data } else { genre::of(&log, subject, &own_rules) };
         if genre == Genre::Data && *fits {
             return Err(NoDigest::NotALog);
         }

@@ -7,11 +7,11 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::blocks::Ties;
 use super::causes::Rank;
 use super::log::{Kind, Log};
 use super::shapes;
 use super::standing::Standing;
+use super::ties::Ties;
 
 /// The turn of a line that nothing speaks for.
 const NEVER: usize = usize::MAX;

@@ -51,6 +51,8 @@ pub enum BadPattern {
     TooLarge,
     #[error("a pattern cannot set the flag `u`")]
     UnicodeFlag,
+    #[error("a pattern with `(?i)` or `\\b` can have only ASCII in its classes")]
+    NotAscii,
     #[error("bad regular expression: {0}")]
     Syntax(String),
 }
@@ -75,7 +77,13 @@ fn compile(patterns: &[&OwnPattern]) -> Result<NFA, BadPattern> {
         }
         let config = syntax::Config::new().utf8(false);
         let config = config.unicode(!NEEDS_ASCII.is_match(text.as_bytes()));
-        parsed.push(syntax::parse_with(text, &config).map_err(|error| syntax_error(&error))?);
+        match syntax::parse_with(text, &config) {
+            Ok(pattern) => parsed.push(pattern),
+            Err(_) if !config.get_unicode() && (!text.is_ascii() || text.contains("\\p")) => {
+                return Err(BadPattern::NotAscii);
+            }
+            Err(error) => return Err(syntax_error(&error)),
+        }
     }
     let config = thompson::Config::new()
         .utf8(false)

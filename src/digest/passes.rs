@@ -149,7 +149,9 @@ fn mark_titles_of_suites(log: &mut Log) {
         let is_apart = indent > 0 || log.before(index).next().is_none_or(|it| log.is_blank(it));
         let heads_passes =
             log[below].kind == Kind::Passed || (indent > 0 && title_below == Some(below));
-        if kind == Kind::Plain && is_apart && heads_passes && log[below].indent > indent {
+        let is_open = kind == Kind::Plain
+            || (kind == Kind::Trouble && !shapes::ALARM.is_match(log.body(index)));
+        if is_open && is_apart && heads_passes && log[below].indent > indent {
             by_indent.entry(indent).or_default().push(index);
             title_below = Some(index);
         }

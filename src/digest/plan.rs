@@ -1,6 +1,5 @@
 //! The three steps together: which lines a digest asks for, and in which order.
 
-use super::blocks::Ties;
 use super::genre::{self, Genre};
 use super::log::{Kind, Log};
 use super::need::{self, Bias};
@@ -10,7 +9,8 @@ use super::repeats::{self, Repeat};
 use super::runs::{self, CASCADE_BYTES, Run, Runs};
 use super::sample::{Sample, Subject};
 use super::standing::Standing;
-use super::{headlines, redundant};
+use super::ties::Ties;
+use super::{headlines, redundant, shapes};
 use crate::output::Room;
 
 /// Runs are thinned until the output has this size. With its notes, the reply then has 16KB.
@@ -49,6 +49,7 @@ impl Plan {
             redundant::follow_ties(log, &ties, &mut standings);
             repeats = repeats::mark_whole_gaps(log, &mut standings);
             headlines = headlines::find(log);
+            set_aside_findings_without_file(log, &ties, &mut standings);
         }
         let Runs { insides: runs, unlike } = runs::mark(log, &headlines, &mut standings);
 
@@ -152,6 +153,21 @@ fn keep_last_line(log: &Log, standings: &mut [Standing]) {
         matches!(standings[last], Standing::Noise(_)) && standings.iter().any(|it| it.remains());
     if standings[last].is_redundant() && !is_hidden {
         standings[last] = Standing::Needed;
+    }
+}
+
+/// Where the sample has a hole, the file's name may be in it. A finding would then stand under
+/// another file's name, and one that is like an earlier finding is not worth that.
+fn set_aside_findings_without_file(log: &Log, ties: &Ties, standings: &mut [Standing]) {
+    for start in log.indices().skip(1).filter(|index| !log.has_previous(*index)) {
+        let is_adrift = |index: &usize| {
+            shapes::PLACE_WITHOUT_FILE.is_match(log.body(*index)) && ties.heading(*index).is_none()
+        };
+        for index in [start].into_iter().chain(log.after(start)).take_while(is_adrift) {
+            if log[index].is_echo && standings[index] == Standing::Needed {
+                standings[index] = Standing::InRun;
+            }
+        }
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use super::blocks::Ties;
 use super::log::{Kind, Log, hash};
 use super::standing::Standing;
+use super::ties::Ties;
 
 /// A shorter repeat is easier to read again than to look up.
 const SHORTEST_BYTES: u64 = 200;
@@ -78,8 +78,10 @@ fn repeat_at(log: &Log, standings: &[Standing], original: usize, start: usize) -
     };
     let mut len = (start..standings.len()).take_while(is_copy).count();
     let is_end = |len: usize| {
+        let next = (start + len..standings.len()).take(8).find(|it| !log.is_blank(*it));
         (len <= distance || len.is_multiple_of(distance))
-            && is_shown((start + len..standings.len()).take(8).find(|it| !log.is_blank(*it)))
+            && is_shown(next)
+            && next.is_none_or(|next| log[next].kind != Kind::Decoration || log.is_blank(next - 1))
     };
     while len > 0 && !is_end(len) {
         len -= 1;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use memchr::{memchr, memmem, memrchr};
 
-use super::causes::{Rules, fingerprint, rank_alone};
+use super::causes::{Rank, Rules, fingerprint, rank_alone};
 use super::likeness::Novelty;
 use super::log::READ_BYTES;
 use super::own_rules::OwnRules;
@@ -18,7 +18,7 @@ use super::standing::Standing;
 /// second.
 pub static ERROR_WORDS: Pattern = Pattern::new(
     "rror|RROR|FAIL|FATAL|fatal|panic|xception|Traceback|not ok|fault \
-     \\(|ERR!|CRITICAL|Segm|undefined ref|Assert|Failure|●|✕|✖|✗",
+     \\(|ERR!|CRITICAL|Segm|undefined ref|Assert|Failure|●|✕|✖|✗|\\(fail",
 );
 
 /// How many bytes of lines with such a word are examined closely.
@@ -32,6 +32,9 @@ const COMPARED_BYTES: usize = 1 << 20;
 /// The most lines that are found for being unlike the others, or by a `keep` pattern.
 const MOST_UNLIKE: usize = 300;
 
+/// The most failed tests that are found although they are like earlier ones.
+const MOST_FAILED_TESTS: usize = 100;
+
 /// Finds the first line of each kind of error, and the lines that are unlike all before them.
 pub struct Remarkable<'a> {
     rules: &'a Rules,
@@ -43,6 +46,7 @@ pub struct Remarkable<'a> {
     signatures: Option<Signatures>,
     compared: usize,
     unlike_found: usize,
+    failed_tests: usize,
 }
 
 impl<'a> Remarkable<'a> {
@@ -56,13 +60,25 @@ impl<'a> Remarkable<'a> {
             signatures: (total_bytes > COMPARED_WHOLE_BYTES).then(Signatures::new),
             compared: 0,
             unlike_found: 0,
+            failed_tests: 0,
         }
     }
 
-    fn is_new_error(&mut self, line: &[u8]) -> bool {
+    /// What to hold of the line at `start`, if it is an error of a new kind or names one more failed
+    /// test.
+    fn examine(&mut self, line: &[u8], start: usize) -> Option<Found> {
         self.examined += line.len();
-        let is_error = rank_alone(self.rules, line).is_some() || shapes::ALARM.is_match(line);
-        is_error && self.errors.insert(fingerprint(line))
+        let rank = rank_alone(self.rules, line);
+        let is_name = rank == Some(Rank::FailedTest) && self.failed_tests < MOST_FAILED_TESTS;
+        if is_name {
+            self.failed_tests += 1;
+            self.signatures.iter_mut().for_each(Signatures::forget_last);
+        }
+        let is_error = rank.is_some() || shapes::ALARM.is_match(line);
+        if is_error && self.errors.insert(fingerprint(line)) {
+            return Some(Found { start, before: 3 << 10, after: 6 << 10 });
+        }
+        is_name.then_some(Found { start, before: 250, after: 500 })
     }
 
     fn find_error(&mut self, lines: &[u8], mut from: usize) -> Option<Found> {
@@ -70,8 +86,8 @@ impl<'a> Remarkable<'a> {
             let word = ERROR_WORDS.regex()?.find_at(lines, from)?.start();
             let start = memrchr(b'\n', &lines[..word]).map_or(0, |newline| newline + 1);
             from = memchr(b'\n', &lines[word..]).map_or(lines.len(), |newline| word + newline);
-            if self.is_new_error(&lines[start..from.min(start + READ_BYTES)]) {
-                return Some(error_at(start));
+            if let Some(found) = self.examine(&lines[start..from.min(start + READ_BYTES)], start) {
+                return Some(found);
             }
         }
         None
@@ -85,10 +101,6 @@ impl<'a> Remarkable<'a> {
         let is_kept = matches!(self.own_rules.standing(&[line]), Some(Standing::Kept(_)));
         self.novelty.add(line) || is_kept
     }
-}
-
-fn error_at(start: usize) -> Found {
-    Found { start, before: 3 << 10, after: 6 << 10 }
 }
 
 impl Search for Remarkable<'_> {
@@ -109,8 +121,10 @@ impl Search for Remarkable<'_> {
                 self.compared += line.len();
             }
             let is_unlike = self.is_unlike(line);
-            if ERROR_WORDS.is_match(line) && self.is_new_error(line) {
-                return Some(error_at(start));
+            if ERROR_WORDS.is_match(line)
+                && let Some(found) = self.examine(line, start)
+            {
+                return Some(found);
             } else if is_unlike {
                 self.unlike_found += 1;
                 return Some(Found { start, before: 250, after: 500 });

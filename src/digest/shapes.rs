@@ -49,7 +49,7 @@ pub static SEPARATOR: Pattern = Pattern::new(r"^(?:# \w|TASK \[.*\] \*+$)");
 pub static TEST_START: Pattern = Pattern::new(
     r"(?x)^(?:
       ===\ (?:RUN|CONT|NAME)\ +\S+$ | \s*\#\ Subtest:\ | \[\ RUN\ +\]\ \S+$ | \s+Start\ +\d+:\ | \s*▶\x20
-    | \S+\.py::\S+$ | Test\ [Cc]ase\ '.*'\ started | (?:\[INFO\]\ )?Running\ [\w$]+(?:\.[\w$]+)+$
+    | \S+\.py::\S+$ | test\w*\ \([\w.]+\)$ | Test\ [Cc]ase\ '.*'\ started | (?:\[INFO\]\ )?Running\ [\w$]+(?:\.[\w$]+)+$
 )",
 );
 
@@ -100,8 +100,23 @@ pub static PROGRESS: Pattern = Pattern::new(
 )"#,
 );
 
-pub static ENTERING: Pattern = Pattern::new(r"^\S*make(?:\[\d+\])?: Entering ");
-pub static LEAVING: Pattern = Pattern::new(r"^\S*make(?:\[\d+\])?: Leaving ");
+/// make enters or leaves the directory in the group, in any language.
+pub static MAKE_DIRECTORY: Pattern = Pattern::new(
+    r"^\S*make(?:\[\d+\])?(?::|：) ?[^*/]*(?:['`]|„|“|«(?: |\xc2\xa0)?)(/[\w/.+@ -]*)",
+);
+
+/// It starts a part of a build, such as one package's script or one task.
+pub static SECTION: Pattern = Pattern::new(
+    r"^(?:> \S+@\S+ \S+(?: /\S+)?$|> Task :|TASK \[|# \w|==> |Step \d+/\d+ : |#\d+ \[|\[INFO\] Building )",
+);
+
+/// A failed test's name that has no report below it. What the test printed may stand above it.
+pub static CLOSING_NAME: Pattern = Pattern::new(
+    r"^(?:\(fail\) |\[  FAILED  \] |FAILED \S+::|\[gw\d+\] )|::.* FAILED\b| \.\.\. (?:FAIL|FAILED|ERROR)$",
+);
+
+/// A runner shows below this what a test printed.
+pub static PRINTED_BY_TEST: Pattern = Pattern::new(r"^-+ (?:Captured \w+ .*|.* stdout )-+$");
 
 pub static WARNING: Pattern = Pattern::new(
     r#"(?x)

@@ -4,14 +4,23 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x32, u16x16};
 
 const WIDTH: usize = 32;
+const EMPTY: u32 = u32::MAX;
 
 /// A line's *signature* is the sum of its bytes and of their squares, without hexadecimal digits.
 /// Each of the latest signatures is kept in a slot of its own.
-pub struct Signatures(Vec<u32>);
+pub struct Signatures {
+    slots: Vec<u32>,
+    last_slot: usize,
+}
 
 impl Signatures {
     pub fn new() -> Self {
-        Self(vec![u32::MAX; 1 << 16])
+        Self { slots: vec![EMPTY; 1 << 16], last_slot: 0 }
+    }
+
+    /// Lets lines with the signature of the one that was last found be found again.
+    pub fn forget_last(&mut self) {
+        self.slots[self.last_slot] = EMPTY;
     }
 
     /// The start of the first line from `start` on whose signature is new, or that is too near the
@@ -23,8 +32,9 @@ impl Signatures {
     #[inline(always)]
     fn skip_known_with<S: Simd>(&mut self, simd: S, lines: &[u8], mut start: usize) -> usize {
         while let Some((len, signature)) = first_line(simd, &lines[start..]) {
-            let slot = &mut self.0[(signature.wrapping_mul(0x9e37_79b1) >> 16) as usize];
-            if std::mem::replace(slot, signature) != signature {
+            let slot = (signature.wrapping_mul(0x9e37_79b1) >> 16) as usize;
+            if std::mem::replace(&mut self.slots[slot], signature) != signature {
+                self.last_slot = slot;
                 break;
             }
             start += len;

@@ -49,6 +49,7 @@ fn rules_hold_for_no_other_command_and_in_no_other_repository() {
     let whole = world.bash("cat saved.log").text;
     world.write(".tailcap.toml", RULES);
     agent(&world, "./acmectl status").is(0, &whole);
+    agent(&world, "./acmectl deploy && ls").says(0, DIGEST);
     world.bash("mkdir sub/.git");
     agent(&world, "cd sub && ../acmectl deploy").is(0, &whole);
 }
@@ -63,6 +64,14 @@ fn the_users_rules_reach_a_daemon_and_keep_beats_noise() {
     world
         .tailcap(&["--keep=digest", "--socket", &socket, "-c", "./acmectl deploy"])
         .says(0, DIGEST);
+}
+
+#[test]
+fn a_rule_without_a_command_holds_for_builds_and_not_for_data() {
+    let world = world();
+    world.write(".tailcap.toml", RULES.replace("command = '^acmectl deploy'", ""));
+    agent(&world, "cp acmectl build.sh; ./build.sh").says(0, DIGEST);
+    agent(&world, "./acmectl").is(0, &world.bash("cat saved.log").text);
 }
 
 #[test]
@@ -116,6 +125,7 @@ fn a_faulty_project_file_gets_a_note_and_changes_nothing() {
         ("[[rules]]\nnoise = [3]", "line 2: a pattern must be a string"),
         ("[[rules]]\nkeep = ''", "line 2: an empty pattern"),
         ("[[rules]\n", "line 1: "),
+        ("[[rules]]\nkeep = '(?i)[✓✔]'", "line 2: a pattern with `(?i)`"),
         ("shell = '/bin/false'\nmax_lines = 1", "cannot be set here"),
         (&many, "line 2: a file can have at most 200 patterns"),
         (&large, "more than 1MB when compiled"),

@@ -77,3 +77,49 @@ fn an_unlike_line_among_sentences_gets_room() {
         assert_has(&Case::of(text.clone(), command, 1).capped(4000).shown(), "\n!! NOGO\n");
     }
 }
+
+#[test]
+fn an_error_never_stands_under_another_heading() {
+    let error = "src/index.ts(1,1): error TS2304: Cannot find name 'W'.";
+    for (heading, between, error) in [
+        (
+            "TASK [Copy W] ******",
+            "ok: [web1]\nok: [web2]",
+            "fatal: [web3]: FAILED! => W is missing",
+        ),
+        ("> @shop/W@1.0.0 build", "> tsc\n", error),
+        ("make[1]: Verzeichnis „/srv/W“ wird betreten", "cc -c main.c", error),
+        (
+            "FILE: src/W.php",
+            "-----\nFOUND 1 ERROR AFFECTING 1 LINE\n-----",
+            " 12 | ERROR | W is not used",
+        ),
+    ] {
+        let part = |n| [heading, between, error].join("\n").replace('W', &word(n + 100));
+        let shown = Case::of(lines(90, part), TOOL, 1).capped(3000).shown();
+        let is_shown = |form: &str, n: usize| shown.contains(&form.replace('W', &word(n + 100)));
+        let errors: Vec<_> = (0..90).filter(|n| is_shown(error, *n)).collect();
+        assert!(errors.len() > 10 && errors.iter().all(|n| is_shown(heading, *n)), "{shown}");
+    }
+}
+
+#[test]
+fn a_name_below_its_error_is_shown_with_it() {
+    let name = |n| format!("(fail) cart > adds {} [0.{n}ms]", word(n));
+    let failure = |n| {
+        let snippet = lines(9, |row| format!("{} | expect(total({n}, {row})).toBe(0);", n + row));
+        format!("{snippet}error: expect(received).toBe(expected)\n\nReceived: {n}\n{}", name(n))
+    };
+    let shown = Case::of(lines(72, failure), TOOL, 1).shown();
+    (0..72).for_each(|n| assert_has(&shown, &name(n)));
+}
+
+#[test]
+fn like_failures_in_the_middle_of_a_very_long_log_are_each_named() {
+    let name = |n| format!("tests/test_shop.py::test_tax_{n} FAILED\n");
+    let text = passes(11_000)
+        + &(0..12).map(|n| name(n) + &passes(500)).collect::<String>()
+        + &passes(11_000);
+    let shown = Case::of(text, TOOL, 1).shown();
+    (0..12).for_each(|n| assert_has(&shown, &name(n)));
+}

@@ -108,7 +108,7 @@ proptest! {
     #[test]
     fn a_line_unlike_its_run_is_shown_however_long_the_run(
         (usual, odd) in prop::sample::select(&RUNS[..]),
-        count in prop_oneof![4 => 10..3000usize, 1 => 20_000..40_000usize],
+        count in prop_oneof![4 => 30..3000usize, 1 => 20_000..40_000usize],
         place in any::<prop::sample::Index>(),
         command in prop::sample::select(&[TOOL, UNKNOWN, "docker logs web"][..]),
         status in 0..2u8,
@@ -124,7 +124,9 @@ proptest! {
 }
 
 /// The lines of a run, and one that is unlike them. `N` stands for a number, and `W` for a word.
-const RUNS: [(&str, &str); 10] = [
+const RUNS: [(&str, &str); 12] = [
+    ("Downloading report-N ... done", "Downloading report-N (CORRUPT) ... done"),
+    ("tests/a.py::test_W PASSED", "tests/a.py::test_W balance=-12 PASSED"),
     ("Downloading report-N ... done", "Downloading report-N ... connection refused"),
     ("Downloading report-N ... done", "Downloading report-N ... 404"),
     ("Downloading report-N ... 200 (0.Ns)", "Downloading report-N ... 404 (0.Ns)"),

@@ -160,3 +160,45 @@ fn one_part_of_a_command_does_not_decide_what_anothers_lines_are() {
         Case::of([&diff, &passes(1500), failure].concat(), "git diff && pytest -v", 1).shown();
     assert!(shown.starts_with(&diff) && shown.ends_with(failure), "{shown}");
 }
+
+#[test]
+fn what_a_failing_test_prints_is_not_taken_for_passes_or_progress() {
+    for line in ["Checking hostN.example.org ... ok", "Downloading part-N ... done"] {
+        let prints = lines(80, |n| line.replace('N', &n.to_string()));
+        let report = format!(
+            "____ test_hosts ____\n---- Captured stdout call ----\n{prints}=== 1 failed ===\n"
+        );
+        assert_has(&Case::of(passes(200) + &report, TOOL, 1).shown(), &prints);
+    }
+    let prints = lines(80, |n| format!("Downloading part-{n} ... done"));
+    let text = passes(200) + &prints + "tests/test_shop.py::test_get FAILED\n";
+    assert_has(&Case::of(text, TOOL, 1).shown(), &prints);
+}
+
+#[test]
+fn a_program_before_the_tests_keeps_its_lines() {
+    let checks = lines(120, |n| format!("host{n}.example.org ... ok"));
+    let text = [&checks, &passes(300), "=== 300 passed in 1s ===\n"].concat();
+    let shown = Case::of(text, "./health && pytest -v", 0).shown();
+    assert_eq!(
+        shown,
+        checks + "[lines 121-420 omitted: 300 passing tests]\n=== 300 passed in 1s ===\n"
+    );
+}
+
+#[test]
+fn a_thousand_passes_are_small_whatever_they_are_called() {
+    let documented =
+        lines(1000, |n| format!("test_{n} (shop.Cart.test_{n})\nIt fails on {} ... ok", word(n)));
+    let suite = |n| {
+        format!(
+            "  errors in {}\n{}",
+            word(n),
+            lines(10, |case| format!("    ✔ refuses case {case}"))
+        )
+    };
+    for text in [documented + "Ran 1000 tests in 1s\n", lines(100, suite) + "  1000 passing\n"] {
+        let reply = Case::of(text, TOOL, 0).reply();
+        assert!(reply.len() < 300, "{reply}");
+    }
+}

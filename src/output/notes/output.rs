@@ -130,7 +130,7 @@ impl OutputNote {
             Self::NextPart { from_line, spill } => {
                 say(format!("Next part: {}", hints.read(spill, &[("offset", *from_line)])))
             }
-            Self::BadRules(fault) => say(format!("Rules for the digest were not used: {fault}.")),
+            Self::BadRules(fault) => say(format!("Rules for the digest were not used: {fault}")),
             Self::CostlyRules(path) => say(format!(
                 "The rules in {path} are too complex, and were not tried on every line."
             )),

@@ -162,6 +162,7 @@ pub(in crate::digest::causes) const RULES: &[Rule] = &[
     // Status lines of test runners. No report follows those of pytest, cargo and unittest.
     rule(FailedTest, &["FAILED"], r"^(?:FAILED \S+::|\S+::.* FAILED\b|test .* \.\.\. FAILED|\[  FAILED  \] \w+[./]|\[gw\d+\] .* FAILED )").link(NextTest),
     rule(FailedTest, &["... FAIL", "... ERROR"], r"\) \.\.\. (?:FAIL|ERROR)$").link(NextTest),
+    rule(FailedTest, &["(fail) "], r"^\(fail\) ").link(NextTest),
     rule(FailedTest, &["  Failed "], r"^  Failed \S.* \[.*s\]$"),
     rule(FailedTest, &["FAIL"], r"^\s*FAIL(?::| \[)? +\S"),
     rule(FailedTest, &["***Failed", "***Exception", "***Timeout"], r"Test +#\d+: "),
