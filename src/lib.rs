@@ -64,6 +64,8 @@ mod setup;
 mod stats;
 #[cfg(feature = "cli")]
 mod sys;
+#[cfg(feature = "cli")]
+mod upstream;
 
 pub use crate::capture::Accumulator;
 pub use crate::capture::Capture;

@@ -10,6 +10,7 @@ mod measure;
 mod pi;
 mod sessions;
 mod table;
+mod upstream;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -34,6 +35,7 @@ enum Section {
     Pipe,
     Filter,
     Preset,
+    Upstream,
     Recall,
     Mask,
     Alarms,
@@ -80,6 +82,7 @@ fn main() -> io::Result<()> {
         Section::Pipe => pipe(&bench),
         Section::Filter => filter(&bench),
         Section::Preset => digests::speed(&bench),
+        Section::Upstream => upstream::speed(&bench),
         Section::Recall => digests::recall(&bench, &arguments.set),
         Section::Mask => masking::speed(&bench),
         Section::Alarms => masking::alarms(&bench, &arguments.folder),

@@ -1,6 +1,7 @@
 //! Searching a failed command's output for the errors that its reply hides.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use super::accumulator::Accumulator;
 use super::replay::Replay;
@@ -14,6 +15,14 @@ const MOST_LEAD_IN: usize = 10;
 
 pub fn find(accumulator: &mut Accumulator<impl Replay>, limits: &Limits) -> Vec<Pointer> {
     let hidden = accumulator.hidden_on_failure(limits);
+    find_among(accumulator, hidden, limits)
+}
+
+pub fn find_among(
+    accumulator: &mut Accumulator<impl Replay>,
+    hidden: RangeInclusive<u64>,
+    limits: &Limits,
+) -> Vec<Pointer> {
     if hidden.is_empty() {
         return Vec::new();
     }

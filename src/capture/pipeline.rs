@@ -11,7 +11,7 @@ use crate::digest::{self, Digest, NoDigest};
 use crate::mask::{Masker, Secrets, Tally};
 use crate::options::Settings;
 use crate::output::notes::{CommandNote, Loss, OutputNote};
-use crate::output::{Context, Keep, Limits, NotSaved, Reply, Saved, Spill};
+use crate::output::{Context, Keep, Limits, NotSaved, Pointer, Reply, Saved, Spill};
 use crate::term::{Checkpoint, ESC, Losses, Newline, Size, has_quoted_escape};
 use crate::text::count_newlines;
 
@@ -86,6 +86,11 @@ impl<S: Replay> Pipeline<S> {
     /// See [`Stages::set_secrets`].
     pub fn set_secrets(&mut self, secrets: &Arc<Secrets>) {
         self.stages.set_secrets(secrets);
+    }
+
+    /// Whether it has been given these very secrets.
+    pub fn masks(&self, secrets: &Arc<Secrets>) -> bool {
+        self.stages.secrets().is_some_and(|own| Arc::ptr_eq(own, secrets))
     }
 
     /// Masks `secrets` in the text that is final already, and replaces any file that holds one. If
@@ -181,6 +186,16 @@ impl<S: Replay> Pipeline<S> {
             Saved::Whole { path } | Saved::Start { path, .. } => Ok(path),
             Saved::Nothing { reason } => Err(NotSaved::Other(reason)),
         }
+    }
+
+    /// Saves the output so far, whether or not it fits a reply.
+    pub fn saved(&mut self) -> Saved {
+        self.accumulator.spill_now().saved()
+    }
+
+    /// The few lines of the whole output that best explain a failure.
+    pub fn errors(&mut self) -> Vec<Pointer> {
+        causes::find_among(&mut self.accumulator, 1..=u64::MAX, &Limits::default())
     }
 
     /// The reply for what has been flushed since the last [`Pipeline::restart`].

@@ -88,10 +88,18 @@ pub fn hold(reply: &Reply) -> Vec<File> {
     files.filter(|file| file.try_lock_shared().is_ok()).collect()
 }
 
-/// The spill file of `reply` and its unprocessed copy, as far as it has them.
+/// The spill file of `reply`, its unprocessed copy and the files of filtered builds, as far as it
+/// has them.
 pub fn named_by(reply: &Reply) -> Vec<PathBuf> {
     let extent = reply.extent();
-    extent.spill_path.iter().chain(&extent.unprocessed_path).map(PathBuf::from).collect()
+    let of_producers = extent.upstream.iter().flat_map(|producer| &producer.spill_path);
+    extent
+        .spill_path
+        .iter()
+        .chain(&extent.unprocessed_path)
+        .chain(of_producers)
+        .map(PathBuf::from)
+        .collect()
 }
 
 fn len_of(path: &Path) -> u64 {

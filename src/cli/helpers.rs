@@ -13,13 +13,14 @@ use crate::failure::Failure;
 use crate::run::{drainer, editor};
 use crate::sys::helper::Helper;
 use crate::sys::process;
+use crate::upstream::relay;
 
 pub fn run(helper: Helper, arguments: &[OsString], retitle: Retitle) -> Result<u8, Failure> {
     process::use_local_accounts_only();
     let [flag, name] = helper.arguments();
     match helper {
-        // It is a part of the command, and is known there by the file in its arguments.
-        Helper::Editor => {}
+        // These are parts of the command, and are known there by their arguments.
+        Helper::Editor | Helper::Relay => {}
         // `pkill -f worker` is an everyday command.
         Helper::Worker => retitle(&["tailcap"]),
         Helper::Drainer | Helper::Sweeper | Helper::Keeper | Helper::Daemon => {
@@ -31,11 +32,12 @@ pub fn run(helper: Helper, arguments: &[OsString], retitle: Retitle) -> Result<u
         // `Command::current_dir` would do this too, but in a static build it needs sockets.
         let _ = std::env::set_current_dir("/");
     }
-    if helper != Helper::Editor {
+    if !matches!(helper, Helper::Editor | Helper::Relay) {
         Helper::detach();
     }
     match helper {
         Helper::Editor => return editor::edit(arguments),
+        Helper::Relay => relay::relay(arguments).map_err(Failure::cannot("pass the output on"))?,
         Helper::Drainer => drainer::drain().map_err(Failure::cannot("read the output"))?,
         Helper::Sweeper => {
             let spared: Vec<_> = arguments.iter().skip(1).map(PathBuf::from).collect();

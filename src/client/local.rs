@@ -24,7 +24,7 @@ fn run_command(
     settings: &Settings,
     observer: &mut dyn Observer,
 ) -> Result<Answer, Failure> {
-    let mut job = Job::start(run::command_of(request, settings)?, settings.clone())?;
+    let mut job = Job::start(run::launch_of(request, settings)?, settings.clone())?;
     let mut was_interrupted = false;
     while !job.is_over() {
         if let Some(notice) = job.take_notice() {

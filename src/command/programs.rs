@@ -23,7 +23,7 @@ pub const GIT_LISTINGS: &str =
 pub const QUIET: &str = "cd pushd popd pwd echo printf export unset set shopt true false : exit \
     return seq yes sleep wait mkdir rm rmdir cp mv ln touch chmod chown kill pkill test [ [[ trap \
     umask ulimit date which alias unalias local declare clear for case select in fi done esac } \
-    function";
+    function break continue shift setopt unsetopt emulate hash typeset readonly";
 
 /// The command after them is the one that counts.
 pub const WRAPPERS: &str = "sudo doas env time timeout nice ionice nohup stdbuf unbuffer command \

@@ -351,6 +351,8 @@ mod tests {
                 "cat >t.py <<'EOF'\ncat x; ls\nEOF\nsed -i s/a/b/ x && npx jest",
                 "source /snapshot.sh && eval 'cd x && go test '\"'./...'\" < /dev/null && pwd -P \
                  >| /tmp/cwd",
+                "{ 'eval' 'case $a in *[:\\;]*) while :; do case $b in /*|x) break;; esac; done;;\n (y | z) ;; \
+                 esac' 2>/dev/null || :; } && eval 'make' && pwd -P >| cwd",
                 "bash -o pipefail -c 'sudo apt-get install -y x'",
             ],
         );

@@ -33,6 +33,8 @@ struct Splitter {
     /// The delimiters of the here-documents that start on the next line, each with the index of its
     /// pipeline.
     heredocs: Vec<(String, usize)>,
+    /// The next words are the patterns of a `case`, and no command.
+    is_in_pattern: bool,
 }
 
 /// The pipelines of `script`, in order. Those inside `$(...)` are left out, since their output is
@@ -61,6 +63,14 @@ impl Splitter {
             '"' => self.take_quoted(rest),
             '`' => self.word().extend(rest.by_ref().take_while(|c| *c != '`')),
             '$' | '<' | '>' if rest.peek() == Some(&'(') => take_substitution(self.word(), rest),
+            '|' | ')' | '\n' if self.is_in_pattern && self.word.as_deref() != Some("esac") => {
+                self.word = None;
+                self.is_in_pattern = c != ')';
+            }
+            ';' if rest.next_if(|c| matches!(c, ';' | '&')).is_some() => {
+                self.end_pipeline();
+                self.is_in_pattern = true;
+            }
             '<' | '>' => self.take_redirection(c, rest),
             '&' if rest.next_if_eq(&'>').is_some() => self.take_redirection('>', rest),
             '|' if rest.next_if_eq(&'|').is_none() => {
@@ -132,7 +142,16 @@ impl Splitter {
     fn end_word(&mut self) {
         let Some(word) = self.word.take() else { return };
         match std::mem::take(&mut self.expected) {
-            Expected::Argument => self.stage.words.push(word),
+            Expected::Argument if self.is_in_pattern => self.is_in_pattern = word != "esac",
+            Expected::Argument => {
+                let starts_patterns = word == "in"
+                    && matches!(&self.stage.words[..], [.., case, _] if case == "case");
+                self.stage.words.push(word);
+                if starts_patterns {
+                    self.end_pipeline();
+                    self.is_in_pattern = true;
+                }
+            }
             Expected::RedirectionTarget => {
                 self.stage.is_redirected &= !word.starts_with("/dev/std")
             }

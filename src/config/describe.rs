@@ -11,6 +11,9 @@ use crate::text::{count, seconds, size};
 const MASKING: &str = " A secret is shown as a marker: never write one back. Where it is just a \
     NAME, commands can use $NAME.";
 
+const UPSTREAM: &str = " If you do filter a build, a note \"Before the filter\" gives its real status and a \
+    file with all its output, so read that and do not run it again.";
+
 fn bytes(count: usize) -> String {
     size::exact(count as u64)
 }
@@ -73,9 +76,10 @@ pub fn limits_of(tool: Tool, settings: &Settings) -> String {
                 timeout.map(|timeout| format!(" A command is ended after {}.", seconds(timeout)));
             format!(
                 "{shown}; the footer then gives the lines shown and a file with the full output \
-                 (up to {}).{}{}",
+                 (up to {}).{}{}{}",
                 size::exact(settings.spill.max_bytes),
                 timeout.unwrap_or_default(),
+                if settings.upstream && tool != Tool::Filter { UPSTREAM } else { "" },
                 if settings.mask == Mask::Off { "" } else { MASKING }
             )
         }

@@ -122,7 +122,8 @@ fn serve_file(file: FileRequest, request: &Request, policy: &Policy) -> Result<R
 
 fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, Input), Failure> {
     policy.become_caller(&request.caller)?;
-    let mut command = run::command_of(run, &request.settings)?;
+    let mut launch = run::launch_of(run, &request.settings)?;
+    let command = &mut launch.command;
     let mut input = Input::default();
     command.stdin(Stdio::null());
     if run.stdin {
@@ -131,8 +132,8 @@ fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, I
         command.stdin(reader);
         input.pipe = Some(writer);
     }
-    policy.prepare(&mut command);
-    Ok((Job::start(command, request.settings.clone())?, input))
+    policy.prepare(command);
+    Ok((Job::start(launch, request.settings.clone())?, input))
 }
 
 fn serve_command(

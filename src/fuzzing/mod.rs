@@ -1,6 +1,7 @@
 //! What the fuzz targets assert. Each `check` takes any bytes, and panics if a rule is broken.
 
 pub mod arguments;
+pub mod command_lines;
 pub mod config;
 pub mod digest;
 mod files;

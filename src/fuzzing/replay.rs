@@ -54,3 +54,8 @@ fn frame_seeds_keep_the_rules() {
 fn config_seeds_keep_the_rules() {
     replay("config", super::config::check);
 }
+
+#[test]
+fn command_line_seeds_keep_the_rules() {
+    replay("command_lines", super::command_lines::check);
+}

@@ -55,8 +55,8 @@ settings! {
     preset: Preset = Preset::Classic => replace(text(str::parse)),
         one_of("classic|agent", &[Run, Filter, Read, Grep, Find, SessionStart, SessionCall, Attach, Setup], "A set of defaults")
             .default("classic").repeated_in_hints_of(FILES)
-            .details("`agent` stands for `--keep digest`, `--pipe` and `--mask=env`. Any flag, \
-                      variable or key beats a preset.");
+            .details("`agent` stands for `--keep digest`, `--upstream`, `--pipe` and `--mask=env`. \
+                      Any flag, variable or key beats a preset.");
 
     max_lines, in limits.max_lines => replace(text(values::count)),
         valued("N", REPLIES, "Most lines of output shown").default("2000")
@@ -77,6 +77,9 @@ settings! {
         one_of("tail|head|both|digest", STREAMS, "Which part of the output is shown").default("tail")
             .details("`digest` leaves out what is redundant in a log, and leaves data as it is.")
             .mcp(Kind::Text, &[(Run, "Which part is shown. digest drops a log's noise, and the others give plain text")]);
+
+    upstream: bool = false => replace(text(values::boolean)),
+        switch(&[Run, SessionStart], "Report the status and save the output of a build that is piped into tail, head or grep");
 
     explain: bool = false => replace(text(values::boolean)),
         switch(&[Run, Filter], "In place of the reply, say why each line is shown or left out")
@@ -205,6 +208,7 @@ impl Preset {
             Self::Classic => {}
             Self::Agent => {
                 settings.pipe = true;
+                settings.upstream = true;
                 settings.limits.keep = Keep::Digest;
                 settings.mask = Mask::Env;
             }

@@ -7,7 +7,9 @@ use super::limit::{CapUnit, Limit};
 use super::limits::{Limits, Room};
 use super::notes::{Note, OutputNote, Words};
 use super::outcome::{Exit, Outcome};
-use super::reply::{Extent, NOTES_MAX_BYTES, Reply, Report, bracket, count_lines, notes_len};
+use super::reply::{
+    Extent, NOTES_MAX_BYTES, Reply, Report, Upstream, bracket, count_lines, notes_len,
+};
 use crate::mask::{Secrets, Tally};
 use crate::text::with_visible_cr_and_bs;
 
@@ -44,6 +46,7 @@ pub(crate) struct Context<'a> {
     /// The values to mask in the notes, which may quote output or name a file.
     pub secrets: Option<Arc<Secrets>>,
     pub unprocessed_path: Option<String>,
+    pub upstream: Vec<Upstream>,
     pub examiner: Option<Examiner<'a>>,
 }
 
@@ -103,6 +106,7 @@ impl Reply {
             let extent = Extent {
                 masked: masked + draft.masked.count,
                 unprocessed_path: context.unprocessed_path.clone(),
+                upstream: context.upstream.clone(),
                 ..draft.extent
             };
             let report = Report { output: draft.output, notes, outcome: context.outcome, extent };

@@ -21,7 +21,7 @@ pub(crate) use self::limits::Room;
 pub use self::limits::{Keep, Limits};
 pub(crate) use self::outcome::{Exit, Outcome, State, status};
 pub use self::reply::Reply;
-pub(crate) use self::reply::{Extent, Image, Report};
+pub(crate) use self::reply::{Extent, Image, Report, Upstream};
 pub use self::spill::{NoSpill, Saved, Spill};
 pub(crate) use self::spill::{NotSaved, ReadAt};
 pub(crate) use self::stream::Pointer;

@@ -34,6 +34,9 @@ pub(crate) struct Extent {
     /// If clean-up dropped something: the file with the output as it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unprocessed_path: Option<String>,
+    /// The builds whose output the command line filtered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub upstream: Vec<Upstream>,
     /// How many secrets were masked, in the whole output.
     pub masked: u64,
     /// For `read` and `grep`: whether bytes were replaced, or a line was clipped.
@@ -42,6 +45,17 @@ pub(crate) struct Extent {
     /// For `read` of an image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,
+}
+
+/// A command behind a filter, as JSON describes it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Upstream {
+    pub status: Option<u8>,
+    pub lines: u64,
+    pub spill_path: Option<String>,
+    /// The filter or a signal ended it, so its status says nothing about its work.
+    pub cut_short: bool,
 }
 
 /// An image file, as JSON describes it.

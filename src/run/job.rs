@@ -26,6 +26,7 @@ use crate::sys::signals::{self, Received, Signals};
 use crate::sys::streams::{self, Stream};
 use crate::sys::tree::{self, Termination, Tree};
 use crate::sys::{self, process, pty};
+use crate::upstream::Taps;
 
 /// After the command exits, reading stops once its background processes have been silent for this
 /// long.
@@ -37,6 +38,14 @@ const GRACE_CEILING: Duration = Duration::from_millis(600);
 /// A TERM this long after the first is a new request to stop. An earlier one may be a duplicate,
 /// sent both to this process and to its group.
 const REPEATED_TERM_AFTER: Duration = Duration::from_secs(1);
+
+/// A process that is ready to be started.
+pub struct Launch {
+    pub command: Command,
+    /// As the caller gave it.
+    pub line: CommandLine,
+    pub taps: Taps,
+}
 
 pub struct Job {
     settings: Settings,
@@ -60,12 +69,14 @@ pub struct Job {
     keyboard: KeyboardWatch,
     notices: Notices,
     notes: Vec<CommandNote>,
+    taps: Taps,
 }
 
 impl Job {
-    /// Starts `command` in our own process group and session, because those are what agents kill. A
+    /// Starts a command in our own process group and session, because those are what agents kill. A
     /// process can run only one job, since the job takes over its signals and children.
-    pub fn start(mut command: Command, settings: Settings) -> Result<Self, Failure> {
+    pub fn start(launch: Launch, settings: Settings) -> Result<Self, Failure> {
+        let Launch { mut command, line, mut taps } = launch;
         let terminal = TerminalUse::of(&command, &settings);
         let (channel, writer) = Channel::open(terminal.is_some().then_some(settings.size))
             .map_err(Failure::cannot("open a PTY or a pipe"))?;
@@ -97,15 +108,12 @@ impl Job {
             // The reply then holds only the command's errors.
             streams::print_to_stderr();
         }
-        let argv = std::iter::once(command.get_program()).chain(command.get_args());
-        let line = CommandLine::of_program(argv, settings.shell.as_path());
         // The shell is still starting, so this takes none of the call's time.
         let directory = std::env::current_dir().unwrap_or_default();
         let in_project = ProjectSecrets::of(&line, &directory, &settings);
-        let mut pipeline = FilePipeline::to_file(
-            &settings,
-            in_project.with_variables(std::env::vars_os(), &settings),
-        );
+        let secrets = in_project.with_variables(std::env::vars_os(), &settings);
+        taps.start(&settings, secrets.as_ref());
+        let mut pipeline = FilePipeline::to_file(&settings, secrets);
         pipeline.set_command(line, Some(directory));
         Ok(Self {
             output: OutputReader::new(pipeline),
@@ -126,6 +134,7 @@ impl Job {
             terminal,
             keyboard: KeyboardWatch::new(started),
             notes: Vec::new(),
+            taps,
         })
     }
 
@@ -343,6 +352,7 @@ impl Job {
         let mut pipeline = self.output.pipeline();
         let masking = self.channel.as_ref().map(|_| pipeline.masking_state());
         pipeline.finish(unobserved);
+        self.taps.report(&mut pipeline, None, &self.settings, &mut context);
         if let Some((channel, masking)) = self.channel.take().zip(masking) {
             // This is the last chance to know a process by its output.
             self.tree.follow();

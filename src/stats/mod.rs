@@ -18,7 +18,7 @@ use crate::failure::{Failure, Reason};
 use crate::options::Tool;
 use crate::output::{LimitKind, Reply};
 use crate::sys;
-use crate::text::size;
+use crate::text::{count, size};
 
 const VERSION: u32 = 1;
 
@@ -35,6 +35,37 @@ pub struct Record {
     tools: BTreeMap<String, Counts>,
     #[serde(default)]
     digest: Digests,
+    #[serde(default)]
+    upstream: Filtered,
+}
+
+/// Builds whose output was filtered.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Filtered {
+    builds: u64,
+    /// Those that failed although the command line succeeded.
+    hidden_failures: u64,
+}
+
+impl Filtered {
+    fn add(&mut self, reply: &Reply) {
+        for build in &reply.extent().upstream {
+            let has_failed = !build.cut_short && build.status != Some(0);
+            let is_hidden = has_failed && reply.outcome().status() == 0;
+            self.builds = self.builds.saturating_add(1);
+            self.hidden_failures = self.hidden_failures.saturating_add(is_hidden.into());
+        }
+    }
+
+    fn report(&self) -> String {
+        if self.builds == 0 {
+            return String::new();
+        }
+        let builds = count(self.builds, "build");
+        let failures = count(self.hidden_failures, "hidden failure");
+        format!("{builds} ran behind a filter, with {failures} reported.\n")
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -83,6 +114,7 @@ pub fn record(tool: Tool, reply: &Reply, named: &SpillNames) {
         update(&path, |record| {
             record.tools.entry(tool.name().to_owned()).or_default().add(reply);
             record.digest.add(reply, named);
+            record.upstream.add(reply);
         })
     });
 }
@@ -129,14 +161,19 @@ fn read_locked(file: &File) -> io::Result<(Record, usize)> {
 
 impl Record {
     fn new() -> Self {
-        Self { version: VERSION, tools: BTreeMap::new(), digest: Digests::default() }
+        Self {
+            version: VERSION,
+            tools: BTreeMap::new(),
+            digest: Digests::default(),
+            upstream: Filtered::default(),
+        }
     }
 
     pub fn report(&self) -> String {
         if self.tools.is_empty() {
             return "Nothing has been recorded yet.\n".to_owned();
         }
-        format!("{}\n{}", self.table(), self.digest.report())
+        format!("{}\n{}{}", self.table(), self.digest.report(), self.upstream.report())
     }
 
     fn table(&self) -> String {

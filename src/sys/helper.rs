@@ -21,15 +21,18 @@ pub enum Helper {
     Daemon,
     /// Stands in for git's editor.
     Editor,
+    /// Stands between a build and its filter.
+    Relay,
 }
 
-const NAMES: [(Helper, &str); 6] = [
+const NAMES: [(Helper, &str); 7] = [
     (Helper::Drainer, "drainer"),
     (Helper::Sweeper, "sweeper"),
     (Helper::Worker, "worker"),
     (Helper::Keeper, "keeper"),
     (Helper::Daemon, "daemon"),
     (Helper::Editor, "editor"),
+    (Helper::Relay, "relay"),
 ];
 
 impl Helper {

@@ -48,7 +48,7 @@ use self::macos as kernel;
 pub use self::os::{
     HAS_SANDBOXES, IS_PORTABLE, LONGEST_ARGUMENT, LONGEST_TYPED_LINE, PROCESS_LIST_ADVICE, confine,
     descriptor_path, input_wait, is_in_memory, is_unmapped_user, login_runtime_directory,
-    memory_file, peer_user, resource_limits, service, widen_pipe,
+    memory_file, narrow_pipe, peer_user, resource_limits, service, widen_pipe,
 };
 #[cfg(portable)]
 use self::portable as os;

@@ -29,7 +29,7 @@ pub fn is_left_unread(pipe: BorrowedFd, written: usize, timeout: Duration) -> bo
     }
 }
 
-fn waiting_bytes(pipe: BorrowedFd) -> usize {
+pub fn waiting_bytes(pipe: BorrowedFd) -> usize {
     let mut count: libc::c_int = 0;
     // SAFETY: the descriptor is open, and this request writes one `int`.
     unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &mut count) };

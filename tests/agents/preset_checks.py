@@ -61,6 +61,24 @@ def failing_tests(talk: Conversation) -> None:
     expect(len(text) < 2500, f"the digest takes {len(text)} characters")
 
 
+def short_log_is_a_digest(talk: Conversation) -> None:
+    """This one fits every cap, so only the command says that it is a log, whatever the host puts round that."""
+    text = talk.run(f"{RUN_TESTS} -k test_00")
+    expect("100 passing tests]" in text, f"it is no digest: {text[-400:]!r}")
+
+
+def filtered_failure(talk: Conversation) -> None:
+    """The model pipes the tests into `tail`, from another directory."""
+    Path("suite").mkdir()
+    Path("suite/test_shop.py").write_text(TESTS)
+    text = talk.run(f"cd suite && {RUN_TESTS} 2>&1 | tail -1")
+    path = capture(r"^\[Before the filter: status 1, \d+ lines\. Full output: (.*)\]$", text)
+    expect("FAILED (failures=1)" in text and "the discount is wrong" in text, f"no cause in {text!r}")
+    talk.reply(talk.run(f"grep -c 'ok$' {shlex.quote(path)}")).expect_lines([str(TEST_COUNT - 1)])
+    if (talk.agent.package.label, talk.route) == ("claude-code", "shell"):
+        talk.reply(talk.run('basename "$PWD"; cd ..')).expect_lines(["suite"])
+
+
 def plain_text_on_request(talk: Conversation) -> None:
     """Asks in the way that the instructions give."""
     command = f"{RUN_TESTS} -k test_00"
@@ -115,6 +133,8 @@ def undo_leaves_no_trace(talk: Conversation) -> None:
 def checks_for(name: str, route: str) -> Checks:
     checks: Checks = {
         "a long failing test log is a true digest": failing_tests,
+        "a short test log is a digest too": short_log_is_a_digest,
+        "a failure behind a filter is reported": filtered_failure,
         "the plain text comes on request": plain_text_on_request,
         "data comes byte for byte": data_is_whole,
         "long data starts at its start and leads on": long_data_leads_on,

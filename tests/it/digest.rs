@@ -124,7 +124,8 @@ fn what_was_asked_for_comes_back_byte_for_byte() {
         "seq 200 | sed 's/.*/{\"level\":\"error\",\"message\":\"test & failed\"}/' >j; bash -c \
          'cat j'",
     ] {
-        let (ours, plain) = (agent(&world, script), world.bash(script));
+        let ours = world.tailcap(&["--preset=agent", "--upstream=false", "-c", script]);
+        let plain = world.bash(script);
         assert!(plain.text.len() > 2048 && ours == plain, "{script}\n{}", ours.text);
     }
 }

@@ -32,3 +32,4 @@ mod setup;
 mod snapshots;
 mod spill_files;
 mod support;
+mod upstream;

@@ -21,6 +21,7 @@ use crate::session::{Call, Event, Phase};
 use crate::sys::signals;
 use crate::term::Key;
 use crate::text::shorten;
+use crate::upstream::Taps;
 
 const MAX_WAITERS: usize = 16;
 
@@ -191,7 +192,8 @@ impl Session {
             Phase::Exited => self.replace_shell().await?,
             Phase::Prompt => {}
         }
-        self.terminal.run_script(command.as_bytes(), |path| shell.line_to_run(path))?;
+        let (script, taps) = Taps::open(&command.0, settings);
+        self.terminal.run_script(script.as_encoded_bytes(), |path| shell.line_to_run(path))?;
         self.last_hint = None;
         self.note_event(Event::CommandTyped);
         self.limit_hits = self.daemon.policy.limit_hits();
@@ -204,6 +206,8 @@ impl Session {
             self.pipeline.set_secrets(secrets);
         }
         self.begin_command(CommandLine::of_script(command));
+        self.taps = taps;
+        self.taps.start(settings, self.masking.secrets());
         let shown = shorten(&command.0.to_string_lossy(), COMMAND_SHOWN);
         let shown = shown
             .replace(|c: char| c.is_control() && !"\t\n".contains(c), "?")

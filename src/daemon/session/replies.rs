@@ -218,6 +218,10 @@ impl Session {
     ) -> bool {
         context.notes.extend(self.notes.iter().cloned());
         self.pipeline.flush(|text| self.printed.push(text));
+        let has_ended = matches!(self.machine.phase(), Phase::Prompt | Phase::Exited);
+        if has_ended {
+            self.taps.report(&mut self.pipeline, self.masking.secrets(), settings, &mut context);
+        }
         let reply = self.pipeline.reply(settings, context);
         let made = sweep::named_by(&reply);
         let (delivered, confirmation) = oneshot::channel();
@@ -229,6 +233,9 @@ impl Session {
         self.restart_pipeline(settings);
         self.printed.mark_all_read();
         self.notes.clear();
+        if has_ended {
+            self.taps = Default::default();
+        }
         self.limit_hits = self.daemon.policy.limit_hits();
         true
     }

@@ -20,6 +20,7 @@ use crate::session::repl::Typist;
 use crate::session::{StateMachine, WaitCondition};
 use crate::sys::resource_limits::LimitHits;
 use crate::term::{QueryFilter, Screen, Size};
+use crate::upstream::Taps;
 
 pub struct Session {
     pub daemon: Arc<Daemon>,
@@ -27,6 +28,8 @@ pub struct Session {
     pub terminal: Terminal,
     pub machine: StateMachine,
     pub pipeline: FilePipeline,
+    /// Those of the latest command, until its end is reported.
+    pub taps: Taps,
     pub printed: Printed,
     pub masking: Masking,
     pub screen: Screen,

@@ -74,6 +74,7 @@ impl Session {
             terminal,
             machine: StateMachine::new(phase, Instant::now()),
             pipeline: new_pipeline(settings, size),
+            taps: Default::default(),
             printed: Printed::new(settings.spill.clone()),
             masking,
             screen: Screen::new(size),

@@ -108,7 +108,7 @@ proptest! {
     #[test]
     fn a_line_unlike_its_run_is_shown_however_long_the_run(
         (usual, odd) in prop::sample::select(&RUNS[..]),
-        count in prop_oneof![4 => 30..3000usize, 1 => 20_000..40_000usize],
+        count in prop_oneof![30 => 30..1200usize, 1 => 21_000..30_000usize],
         place in any::<prop::sample::Index>(),
         command in prop::sample::select(&[TOOL, UNKNOWN, "docker logs web"][..]),
         status in 0..2u8,

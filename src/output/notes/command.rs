@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::output::way_to_spill;
 use super::words::{Words, say, status};
 use crate::output::hints::Hints;
-use crate::output::spill::NotSaved;
+use crate::output::spill::{NotSaved, Saved};
 use crate::text::{count, quote, seconds, size};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +56,46 @@ pub enum CommandNote {
     InputFailed(&'static str),
     InputInterrupted(&'static str),
     InputTimedOut(Duration),
+    /// On a command behind a filter. `saved` is `None` if it printed nothing.
+    Upstream {
+        end: UpstreamEnd,
+        lines: u64,
+        saved: Option<Saved>,
+    },
+}
+
+/// How a command behind a filter ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpstreamEnd {
+    Status(u8),
+    /// The filter closed the pipe.
+    CutShort,
+    /// The filter closed the pipe, but the command may have had this status anyway.
+    PerhapsCutShort(u8),
+    Interrupted,
+}
+
+impl UpstreamEnd {
+    fn words(self, lines: u64, saved: Option<&Saved>) -> Words {
+        let lines = count(lines, "line");
+        let facts = match self {
+            Self::Status(status) => format!("status {status}, {lines}."),
+            Self::CutShort => format!(
+                "cut short after {lines}, since the filter closed the pipe. That is no failure."
+            ),
+            Self::PerhapsCutShort(status) => format!(
+                "status {status}, {lines}. The filter closed the pipe, so it may have been cut short."
+            ),
+            Self::Interrupted => format!("ended from outside after {lines}."),
+        };
+        let way = match saved {
+            Some(Saved::Whole { path }) if !matches!(self, Self::Status(_)) => {
+                format!("Output so far: {}", path.display())
+            }
+            saved => way_to_spill(saved),
+        };
+        status(format!("Before the filter: {facts}")).and(way)
+    }
 }
 
 /// Something that a terminal cost a command.
@@ -72,6 +113,7 @@ pub enum Symptom {
 impl CommandNote {
     pub fn words(&self, hints: &Hints) -> Words {
         match self {
+            Self::Upstream { end, lines, saved } => end.words(*lines, saved.as_ref()),
             Self::ExitStatus(code) => status(format!("Exit status {code}.")),
             Self::Killed { signal, status: code } => {
                 status(format!("Killed by {signal} (status {code})."))

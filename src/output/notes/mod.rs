@@ -12,7 +12,7 @@ mod session;
 mod words;
 
 pub use self::call::CallNote;
-pub use self::command::{CommandNote, Symptom, in_log};
+pub use self::command::{CommandNote, Symptom, UpstreamEnd, in_log};
 pub use self::files::{Count, FileNote, ReadOn};
 pub use self::history::HistoryNote;
 pub use self::output::{Loss, OutputNote, Summary};

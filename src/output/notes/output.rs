@@ -176,7 +176,7 @@ impl Loss {
     }
 }
 
-fn way_to_spill(saved: Option<&Saved>) -> String {
+pub(super) fn way_to_spill(saved: Option<&Saved>) -> String {
     match saved {
         Some(Saved::Whole { path }) => format!("Full output: {}", path.display()),
         Some(Saved::Start { path, bytes, reason }) => {

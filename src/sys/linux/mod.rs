@@ -114,6 +114,11 @@ pub fn widen_pipe(pipe: impl AsFd) {
     let _ = fcntl(pipe, FcntlArg::F_SETPIPE_SZ(PIPE_SIZE));
 }
 
+/// Lets a pipe hold one page.
+pub fn narrow_pipe(pipe: impl AsFd) {
+    let _ = fcntl(pipe, FcntlArg::F_SETPIPE_SZ(1));
+}
+
 pub fn unconnected_socket() -> io::Result<UnixStream> {
     Ok(socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?.into())
 }

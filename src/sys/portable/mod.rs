@@ -78,6 +78,8 @@ pub fn is_in_memory(_directory: &std::path::Path) -> bool {
 /// The kernel sizes pipes by itself.
 pub fn widen_pipe(_pipe: impl AsFd) {}
 
+pub fn narrow_pipe(_pipe: impl AsFd) {}
+
 pub fn unconnected_socket() -> io::Result<UnixStream> {
     let socket = socket(AddressFamily::Unix, SockType::Stream, SockFlag::empty(), None)?;
     fcntl(&socket, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;

@@ -165,7 +165,10 @@ fn fault(kind: &str, bash: &Outcome, ours: &Outcome) -> Option<&'static str> {
     let is_same = has_same_effect && ours.text == bash.text;
     let checks = match kind {
         "same" => {
-            vec![(is_same, "it differs"), (ours.notes.is_empty() || ours.has_file, "it has a note")]
+            // A build behind a filter gets a note by design.
+            let is_quiet =
+                ours.notes.first().is_none_or(|it| it.starts_with("[Before the filter: "));
+            vec![(is_same, "it differs"), (is_quiet || ours.has_file, "it has a note")]
         }
         "layout" => {
             let text = String::from_utf8_lossy(&ours.text);

@@ -121,7 +121,8 @@ fn check_shell(settings: &Settings) -> Finding {
     let timeout = Timeout(Some(SHELL_TIMEOUT));
     let spill = settings.spill.clone();
     let trial = Settings { timeout, spill, pipe: true, ..Settings::default() };
-    let mut job = Job::start(command, trial).map_err(|failure| failure.message)?;
+    let launch = run::Launch { command, line: Default::default(), taps: Default::default() };
+    let mut job = Job::start(launch, trial).map_err(|failure| failure.message)?;
     while !job.is_over() {
         for received in job.advance(&[], None) {
             job.forward(received);
