@@ -13,12 +13,12 @@ pub fn speed(bench: &Bench) -> io::Result<()> {
     table::begin("Behind a filter", &["Command", "tailcap", "Beside", "Ratio", "Peak memory"])?;
     std::fs::write(bench.path("build.sh"), "exec cat load\n")?;
     std::fs::write(bench.path("check.sh"), "echo hi\n")?;
-    for script in ["echo hi", "sh check.sh | tail"] {
+    for (name, script) in [("No filter", "echo hi"), ("One line into tail", "sh check.sh | tail")] {
         let calls =
             [bench.tailcap(&[WITH, "-c", script]), bench.tailcap(&[WITH, WITHOUT, "-c", script])];
         let [with, without] = bench.race(QUICK_ROUNDS, calls)?;
         let beside = format!("{} without `--upstream`", time(without));
-        table::row(script, &[time(with), beside, ratio(with, without), String::new()])?;
+        table::row(name, &[time(with), beside, ratio(with, without), String::new()])?;
     }
     loads::LOG.write(&bench.path("load"), bench.megabytes)?;
     let arguments = [WITH, "-c", "sh build.sh | tail"];

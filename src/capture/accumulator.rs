@@ -23,7 +23,7 @@ const LARGE_PUSH: usize = 32 * 1024;
 
 /// What writes an output, and the user's own rules for its lines.
 #[derive(Default)]
-pub(crate) struct Producer {
+pub(crate) struct Provenance {
     pub command: CommandLine,
     pub own_rules: Vec<RuleFile>,
 }
@@ -88,7 +88,7 @@ impl<S: Spill> Accumulator<S> {
         match limits.keep {
             // The spill cannot be read back, so a long output is judged by its two ends.
             Keep::Digest => {
-                self.digest_with(&limits, &context, &Producer::default(), |_| &(&[] as &[u8])).0
+                self.digest_with(&limits, &context, &Provenance::default(), |_| &(&[] as &[u8])).0
             }
             Keep::Tail | Keep::Head | Keep::Both => self.reply_with(&limits, &context, &[]),
         }
@@ -129,10 +129,10 @@ impl<S: Spill> Accumulator<S> {
         &mut self,
         limits: &Limits,
         context: &Context,
-        producer: &Producer,
+        provenance: &Provenance,
         read_back: impl Fn(&S) -> &dyn ReadAt,
     ) -> (Reply, Result<Digest, NoDigest>) {
-        let digested = self.digested(limits, context, producer, read_back);
+        let digested = self.digested(limits, context, provenance, read_back);
         let plain = self.reply_with(limits, context, &[]);
         match digested {
             Ok((reply, digest)) => (reply.with_saving_over(&plain), Ok(digest)),
@@ -147,7 +147,7 @@ impl<S: Spill> Accumulator<S> {
         &mut self,
         limits: &Limits,
         context: &Context,
-        producer: &Producer,
+        provenance: &Provenance,
         read_back: impl Fn(&S) -> &dyn ReadAt,
     ) -> Result<(Reply, Digest), NoDigest> {
         self.scan_held();
@@ -171,8 +171,8 @@ impl<S: Spill> Accumulator<S> {
             },
             saved: if is_held { &held } else { read_back(&self.spill) },
             rules: Rules::built_in(),
-            own_rules: &producer.own_rules,
-            command: &producer.command,
+            own_rules: &provenance.own_rules,
+            command: &provenance.command,
             outcome: &context.outcome,
             fits,
         };

@@ -28,7 +28,7 @@ use self::replay::read_stored;
 #[cfg(feature = "cli")]
 pub(crate) use self::to_file::FilePipeline;
 pub use accumulator::Accumulator;
-pub(crate) use accumulator::Producer;
+pub(crate) use accumulator::Provenance;
 pub use embedded::Capture;
 pub(crate) use pipeline::{Pipeline, unobserved};
 pub(crate) use stages::MaskingState;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::stages::{MaskingState, Release, Sink, Stages};
 use super::unprocessed::Unprocessed;
-use super::{Accumulator, Producer, Replay, causes};
+use super::{Accumulator, Provenance, Replay, causes};
 use crate::command::{CommandLine, Source};
 use crate::digest::{self, Digest, NoDigest};
 use crate::mask::{Masker, Secrets, Tally};
@@ -23,7 +23,7 @@ pub struct Pipeline<S> {
     /// What has been masked in that time.
     masked: Tally,
     unprocessed: Unprocessed<S>,
-    producer: Producer,
+    provenance: Provenance,
     /// Where the command started, and so which project's rules apply to its output.
     directory: Option<PathBuf>,
 }
@@ -42,14 +42,14 @@ impl<S: Replay> Pipeline<S> {
             losses: Losses::default(),
             masked: Tally::default(),
             unprocessed: Unprocessed::default(),
-            producer: Producer::default(),
+            provenance: Provenance::default(),
             directory: None,
         }
     }
 
     /// Says which command writes the output from now on, and where it starts.
     pub fn set_command(&mut self, command: CommandLine, directory: Option<PathBuf>) {
-        self.producer.command = command;
+        self.provenance.command = command;
         self.directory = directory;
     }
 
@@ -78,8 +78,8 @@ impl<S: Replay> Pipeline<S> {
     }
 
     fn split<O>(&mut self, observe: O) -> (&mut Stages, Stores<'_, S, O>) {
-        let Self { stages, accumulator, unprocessed, producer, losses, .. } = self;
-        let command = &producer.command;
+        let Self { stages, accumulator, unprocessed, provenance, losses, .. } = self;
+        let command = &provenance.command;
         (stages, Stores { accumulator, unprocessed, command, losses, observe })
     }
 
@@ -218,16 +218,16 @@ impl<S: Replay> Pipeline<S> {
         #[cfg(feature = "cli")]
         if settings.limits.keep == Keep::Digest {
             let (files, fault) = super::rule_files::for_command(
-                &self.producer.command,
+                &self.provenance.command,
                 self.directory.as_deref(),
                 settings,
             );
-            self.producer.own_rules = files;
+            self.provenance.own_rules = files;
             context.notes.extend(fault.map(Into::into));
         }
         let limits = self.widen_to(&settings.limits);
         let (reply, digest) = if limits.keep == Keep::Digest {
-            self.accumulator.digest_with(&limits, &context, &self.producer, |spill| spill)
+            self.accumulator.digest_with(&limits, &context, &self.provenance, |spill| spill)
         } else {
             let is_searched = failure.is_some() && settings.error_notes;
             let pointers =
@@ -255,8 +255,8 @@ impl<S: Replay> Pipeline<S> {
     /// it.
     pub fn report_losses(&mut self) -> Option<OutputNote> {
         self.losses = self.losses.and(self.stages.take_losses());
-        let is_file = || self.producer.command.source() == Source::File;
-        self.losses.overwritten |= self.losses.bare_counter && self.producer.command.only_views();
+        let is_file = || self.provenance.command.source() == Source::File;
+        self.losses.overwritten |= self.losses.bare_counter && self.provenance.command.only_views();
         self.losses.sequences |= self.losses.decoration && is_file();
         if !self.unprocessed.is_partial() || is_file() {
             self.losses.sequences |= has_quoted_escape(self.unprocessed.held(), is_file);

@@ -1,8 +1,8 @@
 //! The third step: the order in which lines get room when not all of them fit.
 //!
-//! Each line has a *turn*, and the lowest turn goes first. An error, a warning or totals have a turn
-//! of their own. Any other line's turn grows with its distance, in bytes, from such a line or from
-//! an end of the output. The figures were chosen by trial on labelled logs.
+//! Each line has a *turn*, and the lowest turn goes first. An error, a warning or totals have a
+//! turn of their own. Any other line's turn grows with its distance, in bytes, from such a line or
+//! from an end of the output. The figures were chosen by trial on labelled logs.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};

@@ -121,8 +121,8 @@ fn without_headlines(
     lines(&blocks).into_iter().filter(|index| !headlines.contains(index)).collect()
 }
 
-/// The names of tests are sentences of any shape. If lines of many shapes share a mark such as `OK`,
-/// that mark is what makes them alike.
+/// The names of tests are sentences of any shape. If lines of many shapes share a mark such as
+/// `OK`, that mark is what makes them alike.
 fn join_marked_passes(log: &Log, lines: &[usize], likeness: &mut [Likeness]) {
     const FEWEST_SHAPES: usize = 30;
     let mut by_mark = HashMap::<_, Vec<usize>>::new();

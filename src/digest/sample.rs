@@ -12,12 +12,12 @@ use crate::output::window::{Line, Window};
 use crate::output::{Outcome, ReadAt, Room};
 use crate::text::count_newlines;
 
-/// How much of each end is held.
-const END_BYTES: u64 = 1 << 20;
-const END_LINES: u64 = 10_000;
+/// The most bytes and lines that are held of each end.
+const END: (u64, u64) = (1 << 20, 10_000);
+const END_OF_FLOOD: (u64, u64) = (96 << 10, 2000);
 
-/// Beyond this size, holding the ends is so far from holding everything that a quarter as much
-/// serves as well.
+/// Beyond this size, holding the ends is so far from holding everything that much less serves as
+/// well.
 const FLOOD_BYTES: u64 = 8 << 20;
 
 /// How much is held of all that lies between the ends.
@@ -68,8 +68,7 @@ pub struct Output<'a> {
 impl Output<'_> {
     /// The bytes and the lines that are held of each end.
     fn held_end(&self) -> (u64, u64) {
-        let divisor = if self.total_bytes > FLOOD_BYTES { 4 } else { 1 };
-        (END_BYTES / divisor, END_LINES / divisor)
+        if self.total_bytes > FLOOD_BYTES { END_OF_FLOOD } else { END }
     }
 }
 

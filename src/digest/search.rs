@@ -64,8 +64,8 @@ impl<'a> Remarkable<'a> {
         }
     }
 
-    /// What to hold of the line at `start`, if it is an error of a new kind or names one more failed
-    /// test.
+    /// What to hold of the line at `start`, if it is an error of a new kind or names one more
+    /// failed test.
     fn examine(&mut self, line: &[u8], start: usize) -> Option<Found> {
         self.examined += line.len();
         let rank = rank_alone(self.rules, line);

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::capture::{Accumulator, Producer};
+use crate::capture::{Accumulator, Provenance};
 use crate::command::CommandLine;
 use crate::digest::causes::{CauseFinder, Rules};
 use crate::failure::Failure;
@@ -49,8 +49,8 @@ pub fn checked_reply(pushes: &[&[u8]], limits: &Limits, status: u8, raw: bool) -
     }
     let reply = if limits.keep == Keep::Digest {
         let command = CommandLine::of_script(["make", "./job", "cat x"][pushes.len() % 3]);
-        let producer = Producer { command, ..Producer::default() };
-        accumulator.digest_with(limits, &context, &producer, |spill| spill).0
+        let provenance = Provenance { command, ..Provenance::default() };
+        accumulator.digest_with(limits, &context, &provenance, |spill| spill).0
     } else {
         accumulator.reply_with(limits, &context, &pointers)
     };

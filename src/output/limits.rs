@@ -18,8 +18,8 @@ pub enum Keep {
     Head,
     /// The first and the last lines, with a marker between them.
     Both,
-    /// A log without what is redundant, such as passing tests, progress and repeats. Any other output
-    /// is shown whole if it fits.
+    /// A log without what is redundant, such as passing tests, progress and repeats. Any other
+    /// output is shown whole if it fits.
     Digest,
 }
 

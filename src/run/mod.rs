@@ -59,8 +59,8 @@ pub fn launch_of(request: &RunRequest, settings: &Settings) -> Result<Launch, Fa
     Ok(Launch { command, line, taps })
 }
 
-/// Where the script is among a shell's arguments, unless a flag could make the shell print it or read
-/// it in another way.
+/// Where the script is among a shell's arguments, unless a flag could make the shell print it or
+/// read it in another way.
 fn plain_script_at(arguments: &[&OsStr]) -> Option<usize> {
     let is_plain = |word: &&&OsStr| {
         let word = word.to_str().unwrap_or_default();

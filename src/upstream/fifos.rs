@@ -1,4 +1,5 @@
-//! The FIFOs through which a relay reaches this process. The command inherits no descriptor for them.
+//! The FIFOs through which a relay reaches this process. The command inherits no descriptor for
+//! them.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};

@@ -67,8 +67,8 @@ impl Taps {
             .retain_mut(|tap| tap.start(FilePipeline::to_file(settings, secrets.cloned())).is_ok());
     }
 
-    /// Adds to `context` what the filters hid, once the command has ended. `shown` has the command's
-    /// own output. `later_secrets` are masked too, if more have become known meanwhile.
+    /// Adds to `context` what the filters hid, once the command has ended. `shown` has the
+    /// command's own output. `later_secrets` are masked too, if more have become known meanwhile.
     pub fn report(
         &mut self,
         shown: &mut FilePipeline,
@@ -89,9 +89,9 @@ impl Taps {
 
 /// The text that takes a producer's place as one stage of its pipeline, on the same lines.
 ///
-/// The shell runs it in a subshell, as it did the producer, so it leaves nothing behind. It ends with
-/// the producer's status, which the trap reports even if `set -e` ends it. `cat` takes over if the
-/// relay cannot run. The redirections of standard error keep our part out of a trace.
+/// The shell runs it in a subshell, as it did the producer, so it leaves nothing behind. It ends
+/// with the producer's status, which the trap reports even if `set -e` ends it. `cat` takes over if
+/// the relay cannot run. The redirections of standard error keep our part out of a trace.
 fn wrapper(producer: &Producer, program: &str, tap: &Tap) -> String {
     let Producer { text, pipe, may_be_cut_short } = producer;
     let [output, reports] = tap.paths().map(quote);

@@ -74,8 +74,8 @@ pub fn relay(arguments: &[OsString]) -> io::Result<()> {
     Ok(())
 }
 
-/// Waits until the filter has room and the producer has written. Returns false as soon as the filter
-/// has gone, so that the producer's next write fails.
+/// Waits until the filter has room and the producer has written. Returns false as soon as the
+/// filter has gone, so that the producer's next write fails.
 fn can_pass(from: &File, to: &File) -> bool {
     let mut room = [PollFd::new(to.as_fd(), PollFlags::POLLOUT)];
     wait(&mut room, PollTimeout::NONE);

@@ -68,8 +68,8 @@ impl Findings for Vec<Ranked> {
 }
 
 /// Finds every error among `lines`, which come without their newlines. `see` gets each line as the
-/// rules see it: bounded in length and with no escape sequences, and then the same without the prefix
-/// of a tool that relays it.
+/// rules see it: bounded in length and with no escape sequences, and then the same without the
+/// prefix of a tool that relays it.
 pub fn rank_lines<'a>(
     rules: &Rules,
     lines: impl Iterator<Item = &'a [u8]>,

@@ -7,7 +7,7 @@ mod runs;
 
 use regex::Regex;
 
-use crate::capture::{Accumulator, Producer};
+use crate::capture::{Accumulator, Provenance};
 use crate::command::CommandLine;
 use crate::output::{ReadAt, *};
 
@@ -69,9 +69,9 @@ impl Case {
             accumulator.push(piece);
         }
         let context = Context::of(Outcome::exited(Exit::Code(self.status)));
-        let producer =
-            Producer { command: CommandLine::of_script(self.command), ..Producer::default() };
-        let reply = accumulator.digest_with(&self.limits, &context, &producer, |spill| spill).0;
+        let provenance =
+            Provenance { command: CommandLine::of_script(self.command), ..Provenance::default() };
+        let reply = accumulator.digest_with(&self.limits, &context, &provenance, |spill| spill).0;
         assert!(!reply.is_truncated() || accumulator.spill().0 == self.text.as_bytes());
         reply
     }
