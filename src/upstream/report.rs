@@ -38,7 +38,7 @@ impl Findings {
     /// Returns the first errors that the filter removed.
     fn add(&mut self, ending: &mut Ending, shown: &str, settings: &Settings) -> Vec<Pointer> {
         let Ending { end, status, output } = ending;
-        let end = judge(*end, *status);
+        let mut end = judge(*end, *status);
         let (lines, _) = output.totals();
         let mut producer = Upstream { status: *status, lines, spill_path: None, cut_short: false };
         let is_all_shown = output.short_text(shown.len()).is_some_and(|text| shown.contains(&text));
@@ -48,11 +48,13 @@ impl Findings {
         }
         let may_have_failed = !matches!(end, UpstreamEnd::Status(0) | UpstreamEnd::CutShort);
         let mut errors = if may_have_failed { output.errors() } else { Vec::new() };
-        producer.cut_short = match end {
-            UpstreamEnd::Status(_) => false,
-            UpstreamEnd::PerhapsCutShort(_) => errors.is_empty(),
-            UpstreamEnd::CutShort | UpstreamEnd::Interrupted => true,
-        };
+        if let UpstreamEnd::PerhapsCutShort(status) = end
+            && errors.is_empty()
+        {
+            end = UpstreamEnd::ProbablyCutShort(status);
+        }
+        producer.cut_short =
+            !matches!(end, UpstreamEnd::Status(_) | UpstreamEnd::PerhapsCutShort(_));
         let saved = if lines > 0 { Some(output.saved()) } else { None };
         let path = saved.as_ref().and_then(|saved| saved.path());
         producer.spill_path = path.map(|path| path.display().to_string());

@@ -70,7 +70,9 @@ pub enum UpstreamEnd {
     Status(u8),
     /// The filter closed the pipe.
     CutShort,
-    /// The filter closed the pipe, but the command may have had this status anyway.
+    /// The filter closed the pipe, and nothing in the output gives another reason for this status.
+    ProbablyCutShort(u8),
+    /// The filter closed the pipe, but the output has errors too.
     PerhapsCutShort(u8),
     Interrupted,
 }
@@ -82,6 +84,10 @@ impl UpstreamEnd {
             Self::Status(status) => format!("status {status}, {lines}."),
             Self::CutShort => format!(
                 "cut short after {lines}, since the filter closed the pipe. That is no failure."
+            ),
+            Self::ProbablyCutShort(status) => format!(
+                "probably cut short after {lines}, since the filter closed the pipe. Its status \
+                 {status} is then no failure."
             ),
             Self::PerhapsCutShort(status) => format!(
                 "status {status}, {lines}. The filter closed the pipe, so it may have been cut short."

@@ -99,11 +99,15 @@ fn json_lists_each_producer_and_stats_count_the_hidden_failures() {
 
 #[test]
 fn head_ends_a_producer_as_ever_and_that_is_no_failure() {
+    // More than one pipe holds. Only Linux can keep the relay's own pipe from holding as much again.
+    let bytes = if cfg!(portable) { 300_000 } else { 100_000 };
+    let one_write = format!("seq 99999 >big; exec dd if=big bs={bytes} count=1 2>/dev/null");
     let late = "echo one; sleep 1; echo two; touch went-on";
     let world = world_with(&[
         ("ci.sh", "yes 'error: not really'"),
-        ("build.sh", "seq 99999 >big; exec dd if=big bs=100000 count=1 status=none"),
+        ("build.sh", &one_write),
         ("check.sh", late),
+        ("verify.sh", "trap '' PIPE; echo one; while echo more 2>&-; do sleep 0.1; done; exit 1"),
         ("lint.sh", "printf 'one\\nerror: boom\\n'; sleep 0.3; exit 1"),
     ]);
     for script in ["./ci.sh | head -1", "./build.sh | head -c 1"] {
@@ -113,6 +117,9 @@ fn head_ends_a_producer_as_ever_and_that_is_no_failure() {
     }
     agent(&world, "./check.sh | head -1").says(0, "cut short after 1 line,");
     assert!(!world.path("work/went-on").exists());
+    agent(&world, "./verify.sh | head -1")
+        .says(0, "probably cut short")
+        .says(0, "then no failure.");
     // This one had printed everything, and then failed by itself.
     agent(&world, "./lint.sh | head -1")
         .says(0, "status 1, 2 lines.")
