@@ -108,7 +108,7 @@ fn head_ends_a_producer_as_ever_and_that_is_no_failure() {
         ("build.sh", &one_write),
         ("check.sh", late),
         ("verify.sh", "trap '' PIPE; echo one; while echo more 2>&-; do sleep 0.1; done; exit 1"),
-        ("lint.sh", "printf 'one\\nerror: boom\\n'; sleep 0.3; exit 1"),
+        ("lint.sh", "env printf 'one\\nerror: boom\\n'; sleep 0.3; exit 1"),
     ]);
     for script in ["./ci.sh | head -1", "./build.sh | head -c 1"] {
         let ran = agent(&world, &format!("{script}; echo \"${{PIPESTATUS[*]}}\""));
