@@ -97,8 +97,9 @@ fn wrapper(producer: &Producer, program: &str, tap: &Tap) -> String {
     let [output, reports] = tap.paths().map(quote);
     let [flag, name] = Helper::Relay.arguments();
     let pace = if *may_be_cut_short { relay::IN_STEP } else { relay::QUICK };
-    let report =
-        format!(r"{{ \builtin echo $? 1<>{reports} || :; }} 2>/dev/null").replace('\'', r"'\''");
+    let statuses = "${PIPESTATUS[@]-${pipestatus[@]}}";
+    let report = format!(r#"{{ \builtin echo "{statuses}" 1<>{reports} || :; }} 2>/dev/null"#)
+        .replace('\'', r"'\''");
     // Parentheses affect the line numbers of later commands in bash, so they are used only if the
     // producer has them.
     let [open, close] = if text.starts_with('(') { ["(", ")"] } else { ["{", "}"] };

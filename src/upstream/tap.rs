@@ -66,12 +66,13 @@ impl Tap {
         let mut output = thread.join().ok()?;
         let mut reports = [0; 256];
         let len = (&self.reports.file).read(&mut reports).ok()?;
-        let reports: Vec<_> = str::from_utf8(&reports[..len]).ok()?.lines().collect();
-        let (end, status) = match reports[..] {
-            [relay::STARTED, relay::ENDED, status] => (End::Whole, status.parse().ok()),
-            [relay::STARTED, relay::CLOSED, status] => (End::Closed, status.parse().ok()),
-            [relay::STARTED, relay::CUT, status] => (End::Cut, status.parse().ok()),
-            // A shell that is ended by a signal reports the status of an earlier command.
+        let words: Vec<_> = str::from_utf8(&reports[..len]).ok()?.split_whitespace().collect();
+        // The shell reports the statuses of the producer and the relay. If a signal ends it while
+        // they run, it reports the one status of an earlier command.
+        let (end, status) = match words[..] {
+            [relay::STARTED, relay::ENDED, status, _] => (End::Whole, status.parse().ok()),
+            [relay::STARTED, relay::CLOSED, status, _] => (End::Closed, status.parse().ok()),
+            [relay::STARTED, relay::CUT, status, _] => (End::Cut, status.parse().ok()),
             [relay::STARTED, ..] => (End::Interrupted, None),
             _ => return None,
         };

@@ -131,8 +131,19 @@ fn head_ends_a_producer_as_ever_and_that_is_no_failure() {
 fn a_timeout_leaves_the_output_that_tail_was_holding() {
     let world = world_with(&[("ci.sh", "seq 50; sleep 600")]);
     let ran = world.tailcap(&["--preset=agent", "--timeout=2", "-c", "./ci.sh | tail -1"]);
-    ran.says(124, "[Before the filter: ended from outside after 50 lines. ");
-    assert_eq!(saved_text(&ran, "Output so far: "), seq(1, 50));
+    // The signal may end the build before it ends the shell that waits for it.
+    let has_status = ran.text.contains("[Before the filter: status 143, 50 lines. ");
+    assert!(has_status || ran.text.contains("ended from outside after 50 lines. "), "{ran:?}");
+    let label = if has_status { "Full output: " } else { "Output so far: " };
+    assert_eq!((ran.status, saved_text(&ran, label)), (124, seq(1, 50)));
+}
+
+#[test]
+fn a_shell_that_is_ended_reports_no_earlier_status_as_the_builds() {
+    // The relay sees the output end, and then the signal reaches the shell that waits.
+    let world =
+        world_with(&[("ci.sh", "seq 50; exec >&-; sleep 0.5; kill $PPID; sleep 0.5; exit 3")]);
+    agent(&world, "./ci.sh 2>/dev/null | tail -1").says(0, "ended from outside after 50 lines");
 }
 
 #[test]
