@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::gaps::numbers;
 use super::sample::Sample;
 use super::standing::Standing;
 use crate::text::shorten;
@@ -75,8 +76,7 @@ pub fn explain(
     }
     let mut text = String::new();
     for Row { first, last, is_shown, reason, quotation } in rows {
-        let lines =
-            if first == last { format!("line {first}") } else { format!("lines {first}-{last}") };
+        let lines = numbers(first, last);
         let fate = if is_shown { "shown" } else { "omitted" };
         let reason = if reason.is_empty() { "blank" } else { &reason };
         let _ = writeln!(text, "{lines} {fate}: {reason}{quotation}");

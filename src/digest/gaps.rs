@@ -125,6 +125,6 @@ impl Gaps {
     }
 }
 
-fn numbers(first: u64, last: u64) -> String {
+pub fn numbers(first: u64, last: u64) -> String {
     if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
 }

@@ -115,6 +115,11 @@ impl<'a> Log<'a> {
         (0..index).rev().take_while(|earlier| self.has_previous(earlier + 1))
     }
 
+    /// The last line that is not blank.
+    pub fn last_line(&self) -> Option<usize> {
+        self.indices().rfind(|index| !self.is_blank(*index))
+    }
+
     pub fn is_blank(&self, index: usize) -> bool {
         self[index].kind == Kind::Blank
     }

@@ -45,8 +45,7 @@ impl Bias {
 /// The last line, and the last totals.
 pub fn verdict(log: &Log) -> impl Iterator<Item = usize> {
     let totals = log.indices().rev().filter(|index| log[*index].kind == Kind::Totals);
-    let last = log.indices().rfind(|index| !log.is_blank(*index));
-    last.into_iter().chain(totals.take(2))
+    log.last_line().into_iter().chain(totals.take(2))
 }
 
 /// The lines that are left after the first step, the most needed first. `unlike` are those that

@@ -148,7 +148,7 @@ fn first_standings(log: &Log, own_rules: &OwnRules, is_log: bool) -> Vec<Standin
 
 /// The last line says how far the command came. A user's rule may hide it, unless it hides all.
 fn keep_last_line(log: &Log, standings: &mut [Standing]) {
-    let Some(last) = log.indices().rfind(|index| !log.is_blank(*index)) else { return };
+    let Some(last) = log.last_line() else { return };
     let is_hidden =
         matches!(standings[last], Standing::Noise(_)) && standings.iter().any(|it| it.remains());
     if standings[last].is_redundant() && !is_hidden {

@@ -98,13 +98,13 @@ fn wrapper(producer: &Producer, program: &str, tap: &Tap) -> String {
     let [flag, name] = Helper::Relay.arguments();
     let pace = if *may_be_cut_short { relay::IN_STEP } else { relay::QUICK };
     let statuses = "${PIPESTATUS[@]-${pipestatus[@]}}";
-    let report = format!(r#"{{ \builtin echo "{statuses}" 1<>{reports} || :; }} 2>/dev/null"#)
-        .replace('\'', r"'\''");
+    let report =
+        quote(format!(r#"{{ \builtin echo "{statuses}" 1<>{reports} || :; }} 2>/dev/null"#));
     // Parentheses affect the line numbers of later commands in bash, so they are used only if the
     // producer has them.
     let [open, close] = if text.starts_with('(') { ["(", ")"] } else { ["{", "}"] };
     format!(
-        "{open} {{ \\builtin trap '{report}' EXIT; }} 2>/dev/null; {text} {pipe} \
+        "{open} {{ \\builtin trap {report} EXIT; }} 2>/dev/null; {text} {pipe} \
          {{ {program} {flag} {name} {output} {reports} {pace} || \\command cat; }} 2>/dev/null; \
          {{ \\builtin exit \"${{PIPESTATUS[0]-${{pipestatus[@]:0:1}}}}\"; }} 2>/dev/null; {close}"
     )
