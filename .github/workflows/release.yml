@@ -21,7 +21,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Install Rust and maturin
@@ -36,7 +36,7 @@ jobs:
       # Every system builds the npm package that holds the launcher, and a release needs it once.
       - if: matrix.runner != 'ubuntu-24.04'
         run: rm dist/tailcap-[0-9]*.tgz*
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: packages-${{ matrix.runner }}
           path: dist/
@@ -50,7 +50,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: packages-*
           path: dist

@@ -1,11 +1,15 @@
 //! The streaming accumulator: exact counts and both ends of a stream, with the rest sent to a
 //! spill.
 
+#[cfg(feature = "cli")]
+pub mod running;
+
 use std::ops::RangeInclusive;
 
 use crate::command::CommandLine;
 use crate::digest::causes::Rules;
 use crate::digest::{Digest, NoDigest, Output, RuleFile, Subject};
+use crate::output::ahead::{Ahead, Occasion};
 use crate::output::framing::Framing;
 use crate::output::stream::{Pointer, Stream};
 use crate::output::window::Window;
@@ -46,6 +50,7 @@ pub struct Accumulator<S> {
     spill: S,
     newlines: u64,
     bytes: u64,
+    pub(super) ahead: Ahead,
 }
 
 impl<S: Spill> Accumulator<S> {
@@ -61,6 +66,7 @@ impl<S: Spill> Accumulator<S> {
             spill,
             newlines: 0,
             bytes: 0,
+            ahead: Ahead::default(),
         }
     }
 
@@ -182,7 +188,7 @@ impl<S: Spill> Accumulator<S> {
             // digest's footer.
             let is_gain = reply.len() + plain.len() / 8 < plain.len()
                 && reply.extent().limit == Some(LimitKind::Digest);
-            (!reply.output().is_empty() && (!fits || is_gain)).then_some(reply)
+            (reply.extent().first_line.is_some() && (!fits || is_gain)).then_some(reply)
         };
         let digest = Digest::of(&subject, &limits.room())?;
         // The trial without a file keeps an output that is shown whole from being spilled.
@@ -272,12 +278,14 @@ impl<S: Spill> Accumulator<S> {
         Stream { window: &self.window, framing: self.framing(saved), pointers }
     }
 
-    fn framing<'a>(&self, saved: Option<&'a Saved>) -> Framing<'a> {
+    fn framing<'a>(&'a self, saved: Option<&'a Saved>) -> Framing<'a> {
         Framing {
             total_lines: self.lines_scanned(),
             total_bytes: self.bytes,
             keep_escapes: self.keep_escapes,
             saved,
+            ahead: &self.ahead,
+            occasion: Occasion::Reply,
         }
     }
 

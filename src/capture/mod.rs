@@ -29,6 +29,8 @@ use self::replay::read_stored;
 pub(crate) use self::to_file::FilePipeline;
 pub use accumulator::Accumulator;
 pub(crate) use accumulator::Provenance;
+#[cfg(feature = "cli")]
+pub(crate) use accumulator::running::{Pause, Piece};
 pub use embedded::Capture;
 pub(crate) use pipeline::{Pipeline, unobserved};
 pub(crate) use stages::MaskingState;

@@ -216,15 +216,7 @@ impl<S: Replay> Pipeline<S> {
             context.notes.insert(0, CommandNote::ExitStatus(code).into());
         }
         #[cfg(feature = "cli")]
-        if settings.limits.keep == Keep::Digest {
-            let (files, fault) = super::rule_files::for_command(
-                &self.provenance.command,
-                self.directory.as_deref(),
-                settings,
-            );
-            self.provenance.own_rules = files;
-            context.notes.extend(fault.map(Into::into));
-        }
+        context.notes.extend(self.load_own_rules(settings).map(Into::into));
         let limits = self.widen_to(&settings.limits);
         let (reply, digest) = if limits.keep == Keep::Digest {
             self.accumulator.digest_with(&limits, &context, &self.provenance, |spill| spill)
@@ -249,6 +241,38 @@ impl<S: Replay> Pipeline<S> {
             .notes
             .extend(reply.extent().spill_path.clone().map(|it| OutputNote::Explained(it).into()));
         explanation.reply_with(&limits.keeping(Keep::Head), &context, &[])
+    }
+
+    /// Returns what is wrong with the project's file, if anything is.
+    #[cfg(feature = "cli")]
+    fn load_own_rules(&mut self, settings: &Settings) -> Option<OutputNote> {
+        if settings.limits.keep != Keep::Digest {
+            return None;
+        }
+        let (files, fault) = super::rule_files::for_command(
+            &self.provenance.command,
+            self.directory.as_deref(),
+            settings,
+        );
+        self.provenance.own_rules = files;
+        fault
+    }
+
+    /// See [`Accumulator::piece`].
+    #[cfg(feature = "cli")]
+    pub fn piece(
+        &mut self,
+        settings: &Settings,
+        most: crate::output::ahead::Size,
+        pause: super::Pause,
+    ) -> Option<super::Piece> {
+        self.load_own_rules(settings);
+        self.accumulator.piece(&self.stages.pending(), &self.provenance, most, pause)
+    }
+
+    /// The newline that must come before a notice, if a piece was printed without one.
+    pub fn close_line(&mut self) -> &'static str {
+        self.accumulator.ahead.close_line()
     }
 
     /// If clean-up has lost something, saves the unprocessed copy and returns the note that names

@@ -171,6 +171,9 @@ fn start_up_files(command: &CommandLine, settings: &Settings) -> Vec<PathBuf> {
     let mut flags = flags.map(|flag| if flag == "--login" { "l" } else { &flag[1..] });
     let reads_profile =
         flags.any(|letters| !letters.starts_with('-') && letters.contains(['l', 'i']));
+    // Under Codex, BASH_ENV is tailcap's start-up file, which goes on to these.
+    let handed_on = std::env::var_os("TAILCAP_OWN_BASH_ENV");
+    let reads_profile = reads_profile || handed_on.is_some();
     let is_zsh = Shell::of(&settings.shell) == Some(Shell::Zsh);
     let (always, home, profile) = if is_zsh {
         let home = paths::from_variable("ZDOTDIR").or_else(paths::home);
@@ -181,7 +184,11 @@ fn start_up_files(command: &CommandLine, settings: &Settings) -> Vec<PathBuf> {
         )
     } else {
         let profile = &[".bash_profile", ".bash_login", ".profile", ".bashrc"];
-        (std::env::var_os("BASH_ENV").map(PathBuf::from), paths::home(), &profile[..])
+        (
+            handed_on.or_else(|| std::env::var_os("BASH_ENV")).map(PathBuf::from),
+            paths::home(),
+            &profile[..],
+        )
     };
     let home = home.filter(|_| reads_profile);
     let profile = profile.iter().filter_map(|name| Some(home.as_ref()?.join(name)));

@@ -22,6 +22,9 @@ const FREE_SPACE_FLOOR: u64 = 512 << 20;
 /// Free space is checked again after this many bytes, since other processes write to the disk too.
 const SPACE_CHECK_INTERVAL: u64 = 16 << 20;
 
+/// This much is kept in memory where no file can be made, as in a read-only sandbox.
+const MOST_UNSAVED: usize = 2 << 20;
+
 /// Returns the mode for a new file in `dir`. The file is private, unless we own the directory and
 /// it is set up for its group to read. A sandbox that runs under its own account shares its logs
 /// with its user that way.
@@ -73,6 +76,8 @@ pub struct SpillFile {
     /// The length when that was last done.
     counted: u64,
     failure: Option<NotSaved>,
+    /// The start of the output, if no file could be made. A digest can still search that.
+    unsaved: Vec<u8>,
 }
 
 impl SpillFile {
@@ -87,6 +92,7 @@ impl SpillFile {
             quota_step: u64::MAX,
             counted: 0,
             failure: None,
+            unsaved: Vec::new(),
         }
     }
 
@@ -220,10 +226,13 @@ impl Drop for SpillFile {
 
 impl Spill for SpillFile {
     fn append(&mut self, bytes: &[u8]) {
-        if self.failure.is_some() {
-            return;
+        if self.failure.is_none() {
+            self.failure = self.write(bytes).err();
         }
-        self.failure = self.write(bytes).err();
+        if matches!(self.failure, Some(NotSaved::CannotCreate(_))) {
+            self.unsaved
+                .extend_from_slice(&bytes[..bytes.len().min(MOST_UNSAVED - self.unsaved.len())]);
+        }
         if self.failure.is_some()
             && self.len == 0
             && let Some((_, path)) = self.open.take()
@@ -257,6 +266,9 @@ impl Spill for SpillFile {
 
 impl ReadAt for SpillFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> usize {
+        if self.open.is_none() {
+            return self.unsaved.as_slice().read_at(offset, buffer);
+        }
         // What something else has written must not be shown as output.
         let intact = self.file().filter(|file| self.integrity.was_right(file));
         intact.map_or(0, |file| read_stored(file, self.len, offset, buffer))

@@ -75,7 +75,7 @@ pub fn after_growth(config: &SpillConfig, log: &Path, added: u64) -> bool {
     if swept.kept_bytes <= config.quota_bytes {
         return true;
     }
-    let files = Listing::of(&config.dir, None).map(|listing| listing.files).unwrap_or_default();
+    let files = Listing::of(config, None).map(|listing| listing.files).unwrap_or_default();
     let in_use = files.iter().filter(|file| file.len > 0 && file.is_in_use());
     let (count, bytes) =
         in_use.fold((0, 0), |(count, bytes), file| (count + 1, file.len.saturating_add(bytes)));
@@ -127,7 +127,7 @@ fn sweep_now(
     // A sweep that may run out of time leaves the ledger as it is, so that the helper finds one
     // due.
     let is_sure_to_end = deadline.is_none();
-    let listing = Listing::of(&config.dir, deadline)?;
+    let listing = Listing::of(config, deadline)?;
     let is_crowded = listing.is_crowded_with(listing.files.len());
     if is_crowded && is_sure_to_end {
         ledger::begin_sweep(config);

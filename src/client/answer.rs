@@ -16,7 +16,7 @@ use crate::protocol::wire::Wire;
 
 /// What the caller shows while a one-shot command runs.
 pub trait Observer {
-    /// A line to print ahead of the reply.
+    /// Text to print ahead of the reply.
     fn notice(&mut self, notice: &Reply);
 
     /// Called after every event, and at the time that the previous call returned. `totals` gives

@@ -14,7 +14,7 @@ use super::error::ClientError;
 use super::{lost, receive, reply_timeout, send};
 use crate::failure::Failure;
 use crate::options::{Op, OsText, Settings};
-use crate::output::Reply;
+
 use crate::protocol::wire::Wire;
 use crate::protocol::{FollowUp, Received};
 use crate::sys::signals::{self, FORWARDED, Signals};
@@ -77,8 +77,8 @@ fn follow_command(
                 break 'call answer;
             }
             wants_input |= message.input_taken;
-            if let Some(notice) = message.notice {
-                observer.notice(&Reply::received(notice, &settings.limits, false));
+            if let Some(notice) = message.take_notice(settings) {
+                observer.notice(&notice);
             }
         }
         let next_check = stopping.as_mut().map(|stopping| stopping.check(settings)).transpose()?;

@@ -1,6 +1,7 @@
 //! What an agent is told about the limits, generated from the values that do the cutting.
 
-use super::hosts::Host;
+use super::hosts::record::Entrance;
+use super::hosts::{self, Host};
 use super::{Config, Via};
 use crate::files::{FIND_RESULTS, GREP_LINE_CHARS, GREP_MATCHES};
 use crate::mask::Mask;
@@ -108,12 +109,20 @@ pub fn paragraph(config: &Config) -> String {
 /// The paragraph for a host that has tailcap as its shell. Its commands name no socket or sandbox,
 /// since the host's commands already run there.
 pub fn shell_instructions(config: &Config, host: Option<&Host>, program: &str) -> String {
+    let entrance =
+        host.and_then(|host| hosts::known(&host.name)?.shell.as_ref()).map(|shell| &shell.entrance);
     let settings = |tool| {
         let mut settings = config.settings_behind(host, tool, Via::Shell);
         settings.limits.hints = Hints::Shell { program: program.to_owned(), flags: String::new() };
+        // A hook sees only what the filter has let through.
+        settings.upstream &= entrance != Some(&Entrance::Hook);
         settings
     };
-    shell_paragraph(settings, false)
+    let mut text = shell_paragraph(settings, false);
+    if entrance == Some(&Entrance::StartUpFile) {
+        text.insert_str(text.trim_end().len(), " Sessions need a socket, so they work only outside your sandbox. A command that has a terminal, or that you run from a script, does not go through tailcap.");
+    }
+    text
 }
 
 /// The paragraph for a host that has tailcap as an MCP server. It holds whether or not tailcap is

@@ -24,7 +24,9 @@ use crate::digest::RuleFile;
 use crate::failure::Failure;
 use crate::mask::Mask;
 use crate::options::paths::expand_home;
-use crate::options::{Key, OsText, Preset, Setting, Settings, Target, Tool, suggestion};
+use crate::options::{
+    Key, OsText, Preset, Setting, Settings, SpillConfig, Target, Tool, suggestion,
+};
 use crate::output::notes::CallNote;
 use crate::output::{CapUnit, Hints, Keep, Limits};
 use crate::run::environment;
@@ -164,6 +166,7 @@ impl Config {
             add_caps_of_host(&mut settings, other, via);
         }
         settings.mask = settings.mask.max(self.strongest_mask(tool, via));
+        settings.spill = self.spill_of_host(&settings, tool).unwrap_or(settings.spill);
         settings.host_variables = self.host_variables();
         settings.own_rules = self.own_rules.clone();
         let outer = self.outer_call();
@@ -184,15 +187,27 @@ impl Config {
         let note = self.note_on_slips(&settings);
         settings.limits.call_notes.extend(note);
         settings.notices = matches!(via, Via::Shell) && host.is_some() && !settings.json;
+        let is_plain_text = !settings.raw && !settings.explain && !settings.is_nested;
+        settings.live = settings.notices && settings.preset == Preset::Agent && is_plain_text;
         if tracing::enabled!(tracing::Level::DEBUG) {
             self.log(tool, via, &settings, &hosts);
         }
         settings
     }
 
+    /// Under the preset, spill files go where the host reads without asking, unless the user has
+    /// chosen a directory.
+    fn spill_of_host(&self, settings: &Settings, tool: Tool) -> Option<SpillConfig> {
+        let is_free = settings.preset == Preset::Agent
+            && settings.target == Target::Local
+            && self.origin(tool, Key::spill_dir).is_none();
+        let host = hosts::known(settings.host.as_deref().filter(|_| is_free)?)?;
+        host.readable.as_ref()?.for_spilling(&settings.spill)
+    }
+
     /// The values that one tool has behind `host`, whichever host or outer call this process runs
     /// under.
-    fn settings_behind(&self, host: Option<&Host>, tool: Tool, via: Via) -> Settings {
+    pub fn settings_behind(&self, host: Option<&Host>, tool: Tool, via: Via) -> Settings {
         let preset = self.preset_behind(host, tool);
         let mut settings = Settings { preset, ..self.given_values(tool, preset) };
         settings.host = host.map(|host| host.name.clone());

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::gaps::numbers;
 use super::sample::Sample;
 use super::standing::Standing;
+use crate::output::ranges::line_numbers;
 use crate::text::shorten;
 
 /// Why an output gets the plain reply.
@@ -76,7 +76,7 @@ pub fn explain(
     }
     let mut text = String::new();
     for Row { first, last, is_shown, reason, quotation } in rows {
-        let lines = numbers(first, last);
+        let lines = line_numbers(first, last);
         let fate = if is_shown { "shown" } else { "omitted" };
         let reason = if reason.is_empty() { "blank" } else { &reason };
         let _ = writeln!(text, "{lines} {fate}: {reason}{quotation}");

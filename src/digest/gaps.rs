@@ -8,6 +8,7 @@ use super::log::{Kind, Log};
 use super::repeats::Repeat;
 use super::sample::Sample;
 use super::standing::Standing;
+use crate::output::ranges::line_numbers;
 use crate::text::count;
 
 /// What a gap's lines are counted as, in the singular.
@@ -78,7 +79,7 @@ impl Gaps {
             self.total_lines
         };
         let lines = (last + 1).checked_sub(first).filter(|lines| *lines > 0)?;
-        let bare = format!("[{} omitted", numbers(first, last));
+        let bare = format!("[{} omitted", line_numbers(first, last));
         if lines > indices.len() as u64 {
             // Not all its lines were read, so no count would be true.
             return Some(bare + "]\n");
@@ -86,7 +87,8 @@ impl Gaps {
         let original = self.original_of(&indices);
         let remark = match &original {
             Some(original) => {
-                let lines = numbers(sample.number(original.start), sample.number(original.end - 1));
+                let lines =
+                    line_numbers(sample.number(original.start), sample.number(original.end - 1));
                 match indices.len() / original.len() {
                     1 => format!(": same as {lines}"),
                     times => format!(": {times} repeats of {lines}"),
@@ -123,8 +125,4 @@ impl Gaps {
         }
         text
     }
-}
-
-pub fn numbers(first: u64, last: u64) -> String {
-    if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
 }

@@ -131,6 +131,15 @@ impl Digest {
         DigestExcerpt { digest: self, framing }
     }
 
+    /// Whether the lines after this one are all passing tests or steps of progress, and complete.
+    pub fn is_routine_after(&self, number: u64) -> bool {
+        let Choice::Steps(plan) = &self.choice else { return false };
+        let first = self.sample.index_of(number + 1).unwrap_or_else(|next| next);
+        let is_routine =
+            |index: usize| plan.is_routine(index) && self.sample.line(index).has_newline;
+        first < self.sample.len() && (first..self.sample.len()).all(is_routine)
+    }
+
     pub fn judgement(&self) -> Judgement<'_> {
         let standings = match &self.choice {
             Choice::Steps(plan) => plan.standings.as_slice(),
@@ -159,11 +168,11 @@ impl Excerpt for DigestExcerpt<'_> {
             }
         }
         let limit = Limit::Digest(picker.refused_by.take().map(Box::new));
-        let (ranges, output) = picker.finish(framing.total_lines);
+        let ranges = picker.finish(framing.total_lines);
         if digest.is_data {
             notes.extend(start::next_part(&ranges, framing.saved));
         }
         notes.extend(digest.notes.iter().cloned());
-        framing.draft(&ranges, output, Some(limit), notes.into_iter().map(Note::from).collect())
+        framing.draft(&ranges, Some(limit), notes.into_iter().map(Note::from).collect())
     }
 }

@@ -121,13 +121,13 @@ impl<'a> Picker<'a> {
         Shown::whole(self.sample.line(index), self.keep_escapes)
     }
 
-    /// The lines that are shown, and their text with a marker for each gap.
-    pub fn finish(mut self, total_lines: u64) -> (Ranges<'a>, String) {
+    /// The lines that are shown, with a marker for each gap.
+    pub fn finish(mut self, total_lines: u64) -> Ranges<'a> {
         let mut ranges = Ranges::none_of(total_lines);
-        let mut text = String::new();
+
         let mut next = 0;
         if self.picked.is_empty() {
-            return (ranges, text);
+            return ranges;
         }
         let indices: Vec<_> = self.picked.keys().copied().collect();
         let is_shown = |index: usize| indices.binary_search(&index).is_ok();
@@ -135,15 +135,16 @@ impl<'a> Picker<'a> {
             std::mem::take(&mut self.picked).into_iter().map(|(index, shown)| (index, Some(shown)));
         for (index, shown) in picked.chain([(self.sample.len(), None)]) {
             let marker = self.gaps.marker(self.sample, next..index, Some(&is_shown));
-            let short_gap =
-                (next..index).filter(|_| marker.is_none()).map(|index| (index, self.whole(index)));
-            text.extend(marker.as_deref());
+            let short_gap = if marker.is_none() { next..index } else { 0..0 };
+            let short_gap = short_gap.map(|index| (index, self.whole(index)));
+            if let Some(marker) = marker {
+                ranges.push_marker(marker);
+            }
             for (index, shown) in short_gap.chain(shown.map(|shown| (index, shown))) {
-                text += &shown.text.string;
                 ranges.push(self.sample.number(index), vec![shown]);
             }
             next = index + 1;
         }
-        (ranges, text)
+        ranges
     }
 }

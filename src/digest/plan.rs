@@ -33,6 +33,8 @@ pub struct Plan {
     /// The insides of the runs, in the order in which they are shown whole.
     runs: Vec<Run>,
     is_flood: bool,
+    /// The last line, and its standing before it was kept for being the last.
+    last_line: Option<(usize, Standing)>,
 }
 
 impl Plan {
@@ -42,9 +44,11 @@ impl Plan {
         let mut standings = first_standings(log, own_rules, is_log);
         let mut repeats = Vec::new();
         let mut headlines = Vec::new();
+        let mut last_line = None;
         if is_log {
             redundant::mark(log, genre, &mut standings);
             repeats::mark_amid_routine(log, &ties, &mut standings);
+            last_line = log.last_line().map(|last| (last, standings[last]));
             keep_last_line(log, &mut standings);
             redundant::follow_ties(log, &ties, &mut standings);
             repeats = repeats::mark_whole_gaps(log, &mut standings);
@@ -67,7 +71,16 @@ impl Plan {
         order.extend(need::sorted(log, &ties, &standings, bias, &unlike));
         let remaining = log.sample.bytes_of(&lines_that(&standings, Standing::remains));
         let is_flood = is_log && remaining > FLOOD_BYTES;
-        Self { genre, standings, repeats, ties, order, runs, is_flood }
+        Self { genre, standings, repeats, ties, order, runs, is_flood, last_line }
+    }
+
+    /// Whether a line says only that all goes well, even if it is shown for being the last.
+    pub fn is_routine(&self, index: usize) -> bool {
+        let own = self.last_line.filter(|(last, _)| *last == index).map(|(_, standing)| standing);
+        matches!(
+            own.unwrap_or(self.standings[index]),
+            Standing::Pass | Standing::Step | Standing::Noise(_) | Standing::Blank
+        )
     }
 
     pub fn pick(&self, sample: &Sample, picker: &mut Picker, room: &Room) {

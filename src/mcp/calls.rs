@@ -10,6 +10,7 @@ use super::parameters::McpTool;
 use super::roots::Workspace;
 use super::{link, sessions};
 use crate::client::{asynchronous, lost};
+use crate::config::hosts;
 use crate::failure::Failure;
 use crate::options::values::Seconds;
 use crate::options::{
@@ -21,13 +22,19 @@ use crate::output::notes::CallNote;
 use crate::term::Key;
 
 pub struct Calls {
-    pub reply_after: Duration,
+    /// `None` leaves it to the host.
+    reply_after: Option<Duration>,
     jobs: Jobs,
 }
 
 impl Calls {
-    pub fn new(reply_after: Duration) -> Self {
+    pub fn new(reply_after: Option<Duration>) -> Self {
         Self { reply_after, jobs: Jobs::default() }
+    }
+
+    /// The longest that a call waits, because a host gives up on one that takes too long.
+    pub fn reply_after(&self, settings: &Settings) -> Duration {
+        self.reply_after.unwrap_or_else(|| hosts::longest_wait(settings))
     }
 
     pub async fn call(
@@ -65,13 +72,14 @@ impl Calls {
         settings: &Settings,
         workspace: &Workspace,
     ) -> Result<Reply, Failure> {
+        let longest = self.reply_after(settings);
         let name = match op.subject() {
             Subject::Session { name, .. } => Some(name),
             Subject::NewSession(start) => Some(start.name.as_str()),
             Subject::OneShot(_) | Subject::AllSessions => None,
         };
         if let Some(job) = name.map(|name| self.jobs.named(name)).transpose()?.flatten() {
-            let action = self.job_action(&op, job.name())?;
+            let action = self.job_action(&op, job.name(), longest)?;
             return self.jobs.act(job, action, settings).await;
         }
         let mut _slot = None;
@@ -90,17 +98,17 @@ impl Calls {
             Op::Start(start) => {
                 sessions::prepare_start(start, settings);
                 let is_timed = start.waiting.wait.is_some();
-                self.limit_wait(&mut start.waiting);
+                limit_wait(&mut start.waiting, longest);
                 if !is_timed && !start.waiting.has_goal() {
                     start.waiting.wait = None;
                 }
             }
             Op::Exec(exec) => {
-                self.limit_wait(&mut exec.waiting);
+                limit_wait(&mut exec.waiting, longest);
                 return sessions::exec(exec.clone(), settings, workspace).await;
             }
-            Op::Send(send) => self.limit_wait(&mut send.waiting),
-            Op::Wait(wait) => self.limit_wait(&mut wait.waiting),
+            Op::Send(send) => limit_wait(&mut send.waiting, longest),
+            Op::Wait(wait) => limit_wait(&mut wait.waiting, longest),
             Op::Screen(_)
             | Op::Log(_)
             | Op::Attach(_)
@@ -111,16 +119,9 @@ impl Calls {
         asynchronous::call(op, settings).await
     }
 
-    /// Caps how long a call waits, because a host gives up on one that takes too long.
-    fn limit_wait(&self, waiting: &mut Waiting) {
-        waiting.wait = Some(Seconds(waiting.longest().min(self.reply_after)));
-        // Some models fill in every number that they do not need with 0.
-        waiting.port.take_if(|port| *port == 0);
-    }
-
     /// Translates a `session` call into an action on the still-running `bash` call whose handle is
     /// `name`.
-    fn job_action(&self, op: &Op, name: &str) -> Result<JobAction, Failure> {
+    fn job_action(&self, op: &Op, name: &str, longest: Duration) -> Result<JobAction, Failure> {
         match op {
             Op::Wait(wait)
                 if wait.waiting.until.is_some()
@@ -128,9 +129,9 @@ impl Calls {
             {
                 Err(McpError::GoalForJob { handle: name.to_string() }.into())
             }
-            Op::Wait(wait) => Ok(JobAction::Wait(
-                wait.waiting.wait.map_or(self.reply_after, |it| it.0.min(self.reply_after)),
-            )),
+            Op::Wait(wait) => {
+                Ok(JobAction::Wait(wait.waiting.wait.map_or(longest, |it| it.0.min(longest))))
+            }
             Op::Signal(request) => Ok(JobAction::Signal(request.signal.clone())),
             Op::Stop(_) => Ok(JobAction::Stop),
             Op::Run(_)
@@ -152,8 +153,14 @@ impl Calls {
         let slot = self.jobs.take_slot()?;
         let wire = asynchronous::open(&op, settings).await?;
         let wire = wire.ok_or_else(|| lost(std::io::ErrorKind::NotFound.into()))?;
-        self.jobs.adopt(wire, slot, settings.clone(), self.reply_after).await
+        self.jobs.adopt(wire, slot, settings.clone(), self.reply_after(settings)).await
     }
+}
+
+fn limit_wait(waiting: &mut Waiting, longest: Duration) {
+    waiting.wait = Some(Seconds(waiting.longest().min(longest)));
+    // Some models fill in every number that they do not need with 0.
+    waiting.port.take_if(|port| *port == 0);
 }
 
 /// Confines the file tools, and refuses a command that has no known place to run in.

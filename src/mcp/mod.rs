@@ -50,7 +50,7 @@ struct Server {
 
 /// Serves until the client disconnects. Its commands and sessions then end, as our connections to
 /// them close.
-pub fn serve(config: Config, reply_after: Duration) -> Result<(), Failure> {
+pub fn serve(config: Config, reply_after: Option<Duration>) -> Result<(), Failure> {
     Failure::unless_sockets_work()?;
     let server = Server { config, calls: Calls::new(reply_after), roots: Roots::default() };
     // One thread, since a worker dies with the thread that started it.
@@ -117,7 +117,8 @@ impl ServerHandler for Server {
         let of_bash = self.settings(McpTool::Bash, &context);
         let tools = McpTool::ALL.map(|tool| {
             let settings = self.settings(tool, &context);
-            let definition = definitions::of(tool, &settings, &of_bash, self.calls.reply_after);
+            let definition =
+                definitions::of(tool, &settings, &of_bash, self.calls.reply_after(&of_bash));
             let mut listed = rmcp::model::Tool::new(
                 tool.name(),
                 definition.description,

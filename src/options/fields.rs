@@ -28,6 +28,7 @@ impl Settings {
             ("spill", serde_json::to_value(&self.spill).unwrap_or_default()),
             ("state_status", json!(self.state_status)),
             ("notices", json!(self.notices)),
+            ("live", json!(self.live)),
             ("rules", json!(self.own_rules)),
         ];
         let declared = own_fields(scope).map(|setting| (setting.name, (setting.to_json)(self)));
@@ -46,6 +47,7 @@ impl Settings {
             spill: read_field(fields, "spill")?.unwrap_or_else(|| own_spill.clone()),
             state_status: read_field(fields, "state_status")?.unwrap_or(false),
             notices: read_field(fields, "notices")?.unwrap_or(false),
+            live: read_field(fields, "live")?.unwrap_or(false),
             own_rules: read_field(fields, "rules")?.unwrap_or_default(),
             ..Self::default()
         };

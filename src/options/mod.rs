@@ -16,7 +16,7 @@ mod requests;
 mod scope;
 mod setting;
 mod settings;
-mod spill_config;
+pub mod spill_config;
 mod suggestion;
 mod target;
 pub mod values;

@@ -40,6 +40,8 @@ settings! {
         pub state_status: bool,
         /// While a command takes long, print the path of its live log and signs of life.
         pub notices: bool,
+        /// While a command runs, print a bounded part of its output ahead of the reply.
+        pub live: bool,
         /// The zsh that the user chose for sessions in particular. `shell` alone never gives a
         /// session one.
         pub session_zsh: Option<OsText>,

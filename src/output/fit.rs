@@ -3,10 +3,11 @@
 
 use std::sync::Arc;
 
+use super::ahead::Sequel;
 use super::limit::{CapUnit, Limit};
 use super::limits::{Limits, Room};
 use super::notes::{Note, OutputNote, Words};
-use super::outcome::{Exit, Outcome};
+use super::outcome::{Exit, Outcome, State};
 use super::reply::{
     Extent, NOTES_MAX_BYTES, Reply, Report, Upstream, bracket, count_lines, notes_len,
 };
@@ -30,6 +31,7 @@ pub(crate) struct Draft {
     /// The secrets that this draft's markers stand for, if the context has not counted them.
     pub masked: Tally,
     pub extent: Extent,
+    pub sequel: Sequel,
 }
 
 /// Finds notes that depend on what a draft shows.
@@ -103,6 +105,9 @@ impl Reply {
                 draft.notes.splice(..0, examine(&draft));
             }
             let notes = choose_notes(&draft, &facts, limits, failed);
+            if draft.output.is_empty() && draft.sequel.follows_open_line && !notes.is_empty() {
+                draft.output.push('\n');
+            }
             let extent = Extent {
                 masked: masked + draft.masked.count,
                 unprocessed_path: context.unprocessed_path.clone(),
@@ -110,10 +115,20 @@ impl Reply {
                 ..draft.extent
             };
             let report = Report { output: draft.output, notes, outcome: context.outcome, extent };
-            if !shrink(&mut room, &report, limits, failed) {
+            if !shrink(&mut room, &report, &draft.sequel, limits, failed) {
                 return Self::checked(report, limits);
             }
         }
+    }
+
+    /// Text that is printed ahead of the reply, and any notes after it.
+    pub(crate) fn ahead(output: String, limits: &Limits, note: Option<Note>) -> Self {
+        let notes = note.map(|note| bracket(&note.text(&limits.hints)));
+        let outcome = Outcome::in_state(State::Running);
+        Self::checked(
+            Report { output, notes: Vec::from_iter(notes), outcome, ..Report::default() },
+            limits,
+        )
     }
 
     /// A reply of notes alone.
@@ -145,21 +160,32 @@ fn escape_for_outer_call(draft: &mut Draft, room: &mut Room, limits: &Limits) ->
     true
 }
 
-/// Shrinks `room` by the amount that `report` is over a cap. Returns false if it fits, or if the
-/// room cannot shrink any further.
-fn shrink(room: &mut Room, report: &Report, limits: &Limits, failed: bool) -> bool {
+/// Shrinks `room` by the amount that `report` is over a cap, or over a limit together with what was
+/// printed ahead of it. Returns false if it fits, or if the room cannot shrink any further.
+fn shrink(
+    room: &mut Room,
+    report: &Report,
+    sequel: &Sequel,
+    limits: &Limits,
+    failed: bool,
+) -> bool {
     let mut has_shrunk = false;
-    for (unit, space, named_limit) in [
-        (CapUnit::Bytes, &mut room.bytes, &mut room.byte_limit),
-        (CapUnit::Lines, &mut room.lines, &mut room.line_limit),
+    let whole = limits.room();
+    for (unit, most, space, named_limit) in [
+        (CapUnit::Bytes, whole.bytes, &mut room.bytes, &mut room.byte_limit),
+        (CapUnit::Lines, whole.lines, &mut room.lines, &mut room.line_limit),
     ] {
-        let Some(cap) = limits.cap(unit, failed) else { continue };
-        let excess = report.size(unit).saturating_sub(cap.left());
-        let smaller = report.output_size(unit).saturating_sub(excess);
+        let output = report.output_size(unit);
+        let over_limit = (output + sequel.earlier.in_unit(unit)).saturating_sub(most);
+        let over_cap = report.size(unit).saturating_sub(limits.cap_left(unit, failed));
+        let excess = over_limit.max(over_cap);
+        let smaller = (output + sequel.skipped.in_unit(unit)).min(*space).saturating_sub(excess);
         if excess > 0 && smaller < *space {
             *space = smaller;
-            *named_limit = Limit::Reply(cap.clone());
             has_shrunk = true;
+            if let Some(cap) = limits.cap(unit, failed).filter(|_| over_cap >= over_limit) {
+                *named_limit = Limit::Reply(cap.clone());
+            }
         }
     }
     has_shrunk

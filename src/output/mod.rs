@@ -1,5 +1,6 @@
 //! What may reach an agent: the limits, the notes, and the fitting of a reply. No I/O.
 
+pub(crate) mod ahead;
 mod fit;
 pub(crate) mod framing;
 mod hints;

@@ -1,5 +1,6 @@
 //! The lines of an output that a reply shows, as a list of ranges.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::Limit;
@@ -21,13 +22,38 @@ impl Run<'_> {
 /// The runs are in order, none is empty, and there is a gap between any two.
 pub(crate) struct Ranges<'a> {
     runs: Vec<Run<'a>>,
+    /// The line that stands for a gap, by the number of the gap's first line. A gap may have none.
+    markers: BTreeMap<u64, String>,
     /// The number of lines in the whole output.
     total: u64,
 }
 
 impl<'a> Ranges<'a> {
     pub fn none_of(total: u64) -> Self {
-        Self { runs: Vec::new(), total }
+        Self { runs: Vec::new(), markers: BTreeMap::new(), total }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.total
+    }
+
+    /// Gives a marker to the gap after the lines that have been added so far.
+    pub fn push_marker(&mut self, marker: String) {
+        self.markers.insert(self.runs.last().map_or(1, |run| run.numbers().end() + 1), marker);
+    }
+
+    /// Gives a marker to each gap between two runs.
+    pub fn mark_inner_gaps(&mut self, marker: impl Fn(RangeInclusive<u64>) -> String) {
+        let inner = self.gaps().filter(|gap| *gap.start() > 1 && *gap.end() < self.total);
+        self.markers = inner.map(|gap| (*gap.start(), marker(gap))).collect();
+    }
+
+    /// The marker of exactly this gap.
+    pub fn marker_of(&self, gap: &RangeInclusive<u64>) -> Option<&str> {
+        self.markers
+            .get(gap.start())
+            .filter(|_| self.gaps().any(|own| own == *gap))
+            .map(String::as_str)
     }
 
     /// Adds lines that start at line number `first`, which must come after those added before.
@@ -59,14 +85,12 @@ impl<'a> Ranges<'a> {
         self.runs.iter().flat_map(|run| run.numbers().zip(&run.lines))
     }
 
-    /// The text of the lines, with a `marker` for each gap between two runs.
-    pub fn text(&self, marker: impl Fn(RangeInclusive<u64>) -> String) -> String {
-        let mut text = String::new();
-        let mut next = None;
+    /// The text of the lines and the markers.
+    pub fn text(&self) -> String {
+        let mut text = self.markers.get(&1).cloned().unwrap_or_default();
         for run in &self.runs {
-            text.extend(next.map(|next| marker(next..=run.first - 1)));
             text.extend(run.lines.iter().map(|shown| shown.text.string.as_str()));
-            next = Some(run.numbers().end() + 1);
+            text.extend(self.markers.get(&(run.numbers().end() + 1)).map(String::as_str));
         }
         text
     }
@@ -76,9 +100,14 @@ impl<'a> Ranges<'a> {
         self.shown().map(|range| [*range.start(), *range.end()]).collect()
     }
 
-    pub fn summary(&self, limit: Limit) -> Summary {
+    /// `bounds` are those of all that is shown, which may be more than these lines.
+    pub fn summary(&self, bounds: Vec<[u64; 2]>, limit: Limit) -> Summary {
         let clipped = self.numbered().filter(|(_, shown)| shown.form != Form::Whole);
         let clipped = clipped.map(|(number, _)| number).collect();
-        Summary { ranges: self.bounds(), clipped, total: self.total, limit }
+        Summary { ranges: bounds, clipped, total: self.total, limit }
     }
+}
+
+pub(crate) fn line_numbers(first: u64, last: u64) -> String {
+    if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
 }

@@ -182,10 +182,11 @@ fn limit_that_cut(
 
 impl Excerpt for Stream<'_> {
     fn draft(&self, room: &Room, limits: &Limits) -> Draft {
-        let choice = self.choose(room, limits.keep);
+        let mut choice = self.choose(room, limits.keep);
+        choice.ranges.mark_inner_gaps(|gap| gap_marker(gap.end() - gap.start() + 1));
         let ranges = &choice.ranges;
         let limit = limit_that_cut(&choice, self.framing.total_lines, room);
-        let output = ranges.text(|gap| gap_marker(gap.end() - gap.start() + 1));
-        self.framing.draft(ranges, output, limit, self.cause_notes(ranges, limits))
+
+        self.framing.draft(ranges, limit, self.cause_notes(ranges, limits))
     }
 }

@@ -59,13 +59,13 @@ impl LongLine {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Piece {
     Lines(Vec<u8>),
     LongLine(LongLine),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Pieces {
     list: VecDeque<Piece>,
     weight: usize,
@@ -122,7 +122,7 @@ impl Pieces {
 }
 
 /// The first and the last lines of a stream. About twice the byte limit is kept at each end.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Window {
     /// The longest line that is stored whole. A longer one is stored as a `LongLine`.
     longest: usize,

@@ -124,12 +124,19 @@ impl From<Result<Reply, Failure>> for Sent {
 impl Received {
     /// The reply or the error, if this message holds one.
     pub fn take_answer(&mut self, settings: &Settings) -> Option<Result<Reply, Failure>> {
-        let reply = self.reply.take().map(|mut report| {
-            if let Some(secrets) = settings.secrets(std::env::vars_os()) {
-                report.mask_values(&secrets, &settings.limits);
-            }
-            Ok(Reply::received(report, &settings.limits, settings.raw))
-        });
+        let reply = self.reply.take().map(|report| Ok(checked(report, settings)));
         self.error.take().map(Err).or(reply)
     }
+
+    /// What is to be printed ahead of the reply, if this message holds that.
+    pub fn take_notice(&mut self, settings: &Settings) -> Option<Reply> {
+        self.notice.take().map(|report| checked(report, settings))
+    }
+}
+
+fn checked(mut report: Report, settings: &Settings) -> Reply {
+    if let Some(secrets) = settings.secrets(std::env::vars_os()) {
+        report.mask_values(&secrets, &settings.limits);
+    }
+    Reply::received(report, &settings.limits, settings.raw)
 }

@@ -9,6 +9,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::keyboard::KeyboardWatch;
+use super::live::Live;
 use super::notices::Notices;
 use super::reader::OutputReader;
 use super::terminal::TerminalUse;
@@ -19,6 +20,7 @@ use crate::capture::{FilePipeline, unobserved};
 use crate::command::CommandLine;
 use crate::failure::Failure;
 use crate::options::{Preset, Settings};
+use crate::output::ahead::Size;
 use crate::output::notes::{CommandNote, Note};
 use crate::output::{Context, Draft, Exit, Outcome, Reply, State};
 use crate::sys::channel::{Channel, Stop};
@@ -68,6 +70,7 @@ pub struct Job {
     first_term: Option<Instant>,
     keyboard: KeyboardWatch,
     notices: Notices,
+    live: Option<Live>,
     notes: Vec<CommandNote>,
     taps: Taps,
 }
@@ -118,6 +121,7 @@ impl Job {
         Ok(Self {
             output: OutputReader::new(pipeline),
             notices: Notices::new(settings.notices, &settings.limits),
+            live: Live::new(&settings),
             first_term: None,
             settings,
             channel: Some(channel),
@@ -149,13 +153,9 @@ impl Job {
         let ours = ours.into_iter().flatten().map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         let mut fds: Vec<_> =
             ours.chain(others.iter().map(|fd| PollFd::new(fd.as_fd(), fd.events()))).collect();
-        sys::wait(
-            &mut fds,
-            [until, Some(self.next_timer()), self.notices.next_due().map(|due| self.started + due)]
-                .into_iter()
-                .flatten()
-                .min(),
-        );
+        let live_due = self.live.as_ref().and_then(Live::next_due).filter(|_| self.exit.is_none());
+        let due = live_due.into_iter().chain(self.notices.next_due()).map(|due| self.started + due);
+        sys::wait(&mut fds, due.chain(until).chain([self.next_timer()]).min());
         let mut received = if sys::is_ready(&fds[0]) { self.signals.take() } else { Vec::new() };
         let was_running = self.exit.is_none();
         if !received.is_empty() {
@@ -216,6 +216,9 @@ impl Job {
         let (len, stop) = self.output.read(channel);
         if len > 0 {
             self.last_output = Instant::now();
+            if let Some(live) = &mut self.live {
+                live.note_output(self.last_output - self.started);
+            }
         }
         if stop == Stop::Closed {
             self.channel = None;
@@ -313,11 +316,27 @@ impl Job {
         }
     }
 
-    /// A line to send ahead of the reply, if one is due. Call it before each [`Job::advance`].
+    /// Output or a notice to send ahead of the reply, if any is due. It counts towards the caps. Call
+    /// this before each [`Job::advance`].
     pub fn take_notice(&mut self) -> Option<Reply> {
         let elapsed = self.elapsed();
-        self.notices.next_due().filter(|due| elapsed >= *due)?;
-        self.notices.take(elapsed, &mut self.output.pipeline(), &mut self.settings.limits)
+        let notice = self.take_piece(elapsed).or_else(|| {
+            self.notices.next_due().filter(|due| elapsed >= *due)?;
+            self.notices.take(elapsed, &mut self.output.pipeline(), &self.settings.limits)
+        })?;
+        let size = Size::of(&notice.to_string());
+        self.settings.limits.spend(size.lines, size.bytes);
+        Some(notice)
+    }
+
+    fn take_piece(&mut self, elapsed: Duration) -> Option<Reply> {
+        let live = self.live.as_mut().filter(|_| self.exit.is_none())?;
+        live.next_due().filter(|due| elapsed >= *due)?;
+        let piece = live.take(elapsed, &mut self.output.pipeline(), &self.settings)?;
+        if piece.has_gap {
+            self.notices.name_log_by(elapsed);
+        }
+        Some(Reply::ahead(piece.text, &self.settings.limits, None))
     }
 
     /// The lines and bytes so far.

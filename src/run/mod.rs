@@ -7,6 +7,7 @@ mod error;
 pub mod filter;
 mod job;
 mod keyboard;
+mod live;
 pub mod long_script;
 pub mod nesting;
 mod notices;

@@ -44,12 +44,12 @@ impl Notices {
     }
 
     /// Call it once [`Notices::next_due`] has passed. It brings the live log up to date, and may
-    /// give a notice, which is counted against `limits`.
+    /// give a notice.
     pub fn take(
         &mut self,
         elapsed: Duration,
         pipeline: &mut FilePipeline,
-        limits: &mut Limits,
+        limits: &Limits,
     ) -> Option<Reply> {
         let log = pipeline.save();
         let is_log_named = self.next_refresh.replace(elapsed + LIVE_LOG_REFRESH).is_some();
@@ -60,10 +60,8 @@ impl Notices {
         } else {
             CommandNote::LiveLog { elapsed, log }
         };
-        let notice = Reply::notice(&Limits { call_notes: Vec::new(), ..limits.clone() }, [note]);
-        let len = notice.to_string().len();
+        let len = Reply::ahead("\n".to_owned(), limits, Some(note.clone().into())).len();
         self.allowance = self.allowance.0.checked_sub(1).zip(self.allowance.1.checked_sub(len))?;
-        limits.spend(1, len);
-        Some(notice)
+        Some(Reply::ahead(pipeline.close_line().to_owned(), limits, Some(note.into())))
     }
 }

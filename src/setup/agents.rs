@@ -48,7 +48,8 @@ impl From<Agent> for String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Route {
-    /// As the shell behind the agent's own command tool
+    /// Behind the agent's own shell tool, under its own rules and sandbox
+    #[value(alias = "hook")]
     Shell,
     /// As an MCP server, beside the agent's own tools
     Mcp,
@@ -155,8 +156,8 @@ impl Agent {
         (setup.servers, setup.entry[0].0, arguments.map(|(key, _)| *key))
     }
 
-    pub fn shell_change(self, setup: &ShellSetup, shell: &Path) -> Result<Change, Failure> {
-        Ok(Change::setting(setup.table, setup.key, self.verbatim(shell, setup.expands)?))
+    pub fn raised_cap(self) -> Option<(&'static str, u32)> {
+        self.0.raised_cap
     }
 
     /// Returns the change that adds tailcap as an MCP server to `document`. `wanted` are the
@@ -215,7 +216,7 @@ impl Agent {
 
     /// Returns `word` as text. It is refused if it contains one of the markers that the agent
     /// `expands`.
-    fn verbatim<'a>(self, word: &'a Path, expands: &[&str]) -> Result<&'a str, Failure> {
+    pub fn verbatim<'a>(self, word: &'a Path, expands: &[&str]) -> Result<&'a str, Failure> {
         let refuse = |why: String| {
             let word = crate::text::quote(word);
             Failure::from(SetupError::Unwritable {
@@ -238,6 +239,11 @@ impl Agent {
         let passing =
             (is_local && !matches!(self.0.mcp.variables, Passing::Inherited)).then_some(passing);
         [Some(self.0.mcp.caution), passing, self.mcp_reminder()].into_iter().flatten().collect()
+    }
+
+    /// Which of its own protections do not cover commands that come over MCP.
+    pub fn mcp_caution(self) -> &'static str {
+        self.0.mcp.caution
     }
 
     pub fn mcp_reminder(self) -> Option<&'static str> {

@@ -10,6 +10,7 @@ use super::records::Record;
 use crate::config::directories;
 use crate::failure::Failure;
 use crate::options::paths::{from_variable, home};
+use crate::options::up_to_repository;
 use crate::text::quote;
 
 /// Directories in which npx, pnpm, Yarn and fnm keep a package for one run, one shell or one
@@ -53,6 +54,18 @@ fn may_vanish(program: &Path) -> bool {
     program.ancestors().skip(1).take_while(|directory| !copy.starts_with(directory)).any(is_cache)
 }
 
+fn is_package_of_project(program: &Path) -> bool {
+    let above = up_to_repository(program);
+    let holds_packages = |directory: &&Path| {
+        directory.ends_with("node_modules") || directory.join("pyvenv.cfg").exists()
+    };
+    let Some(place) = above.iter().position(holds_packages) else { return false };
+    // nvm and pyenv are repositories too, but they lie hidden in the home.
+    let is_hidden =
+        |top: &Path| top.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    above[place..].last().is_some_and(|top| top.join(".git").exists() && !is_hidden(top))
+}
+
 fn on_path() -> Vec<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     std::env::split_paths(&path).map(|directory| directory.join("tailcap")).collect()
@@ -61,14 +74,23 @@ fn on_path() -> Vec<PathBuf> {
 impl Binary {
     /// A link on `PATH` is preferred to the file behind it, since it outlasts an upgrade.
     pub fn find() -> Result<Self, Failure> {
+        Self::copied_if(may_vanish)
+    }
+
+    /// For an agent whose sandbox can write to a project, and so to the packages installed in it.
+    pub fn outside_projects() -> Result<Self, Failure> {
+        Self::copied_if(|program| may_vanish(program) || is_package_of_project(program))
+    }
+
+    fn copied_if(is_unfit: fn(&Path) -> bool) -> Result<Self, Failure> {
         let real = std::env::current_exe().and_then(|path| path.canonicalize());
         let real = real.map_err(Failure::cannot("find tailcap's own path"))?;
         let copy = place_of_copy().ok_or_else(no_home)?;
-        if may_vanish(&real) && !is_same_file(&copy, &real) {
+        if is_unfit(&real) && !is_same_file(&copy, &real) {
             return Ok(Self { path: copy, original: Some(real) });
         }
         let lasts =
-            |path: &PathBuf| path.is_absolute() && is_same_file(path, &real) && !may_vanish(path);
+            |path: &PathBuf| path.is_absolute() && is_same_file(path, &real) && !is_unfit(path);
         Ok(Self {
             path: on_path().into_iter().chain([copy]).find(lasts).unwrap_or(real),
             original: None,
@@ -94,7 +116,7 @@ impl Binary {
         let original = quote(self.outdated_original()?);
         let copy = quote(&self.path);
         Some(format!(
-            "A copy of tailcap at {copy}, since {original} is in a cache and may vanish. To \
+            "A copy of tailcap at {copy}, since {original} is in a cache or a project, and may vanish or change. To \
              upgrade the copy, run setup again.\n"
         ))
     }

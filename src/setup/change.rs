@@ -11,6 +11,9 @@ pub struct Assignment {
     /// The table in the changed one that holds the key, if the key is not directly there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     within: Option<String>,
+    /// Whether the key is at the top of the file instead, where it serves both of an agent's routes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
     pub key: String,
     pub value: Value,
     /// The value that was there, as the user spelled it.
@@ -19,7 +22,12 @@ pub struct Assignment {
 
 impl Assignment {
     pub fn new(within: Option<&str>, key: &str, value: Value) -> Self {
-        Self { within: within.map(str::to_owned), key: key.to_owned(), value, replaced: None }
+        let within = within.map(str::to_owned);
+        Self { within, is_shared: false, key: key.to_owned(), value, replaced: None }
+    }
+
+    pub fn shared(key: &str, value: Value) -> Self {
+        Self { is_shared: true, ..Self::new(None, key, value) }
     }
 }
 
@@ -48,6 +56,10 @@ impl Change {
         Self::new(table, false, vec![Assignment::new(None, key, value.into())])
     }
 
+    pub fn of_table(table: &[&str], assignments: Vec<Assignment>) -> Self {
+        Self::new(table, false, assignments)
+    }
+
     pub fn server(servers: &str, assignments: Vec<Assignment>) -> Self {
         Self::new(&[servers, SERVER_NAME], true, assignments)
     }
@@ -67,7 +79,8 @@ impl Change {
     }
 
     pub fn path_of<'a>(&'a self, assignment: &'a Assignment) -> Vec<&'a str> {
-        [self.table(), Vec::from_iter(assignment.within.as_deref()), vec![&assignment.key]].concat()
+        let table = if assignment.is_shared { Vec::new() } else { self.table() };
+        [table, Vec::from_iter(assignment.within.as_deref()), vec![&assignment.key]].concat()
     }
 
     /// The dotted name of what is changed.
@@ -87,14 +100,25 @@ impl Change {
         self.assignments.first()?.replaced.as_deref()
     }
 
+    /// The same, for the value of `key`.
+    pub fn replaced_value(&self, key: &str) -> Option<&str> {
+        self.assignments.iter().find(|assignment| assignment.key == key)?.replaced.as_deref()
+    }
+
+    pub fn has_shared_key(&self) -> bool {
+        self.assignments.iter().any(|assignment| assignment.is_shared)
+    }
+
     fn holds(&self, assignment: &Assignment, document: &Document) -> bool {
         document.get(&self.path_of(assignment)) == Some(&assignment.value)
     }
 
     /// Whether the file still has the main value.
     pub fn is_in_force(&self, document: &Document) -> bool {
-        let value = self.assignments.first().and_then(|first| document.get(&self.path_of(first)));
-        value.is_some_and(|value| value.get(0).unwrap_or(value).as_str() == self.main_value())
+        let Some(first) = self.assignments.first() else { return false };
+        let Some(value) = document.get(&self.path_of(first)) else { return false };
+        // A user may add arguments after the program, or hooks after ours.
+        value.get(0).unwrap_or(value) == first.value.get(0).unwrap_or(&first.value)
     }
 
     /// Records the values that this change is about to replace. Where our `earlier` change set a
@@ -112,7 +136,7 @@ impl Change {
                 self.path_of(old) == self.path_of(assignment) && self.holds(old, document)
             });
             self.assignments[index].replaced = ours.next().map_or_else(
-                || document.literal_at(&self.path_of(assignment)),
+                || document.literal_at(&self.path_of(assignment)).filter(|_| !assignment.is_shared),
                 |old| old.replaced.clone(),
             );
         }
@@ -162,16 +186,15 @@ impl Change {
         lines
     }
 
-    /// The line that says that it was taken back.
+    /// The lines that say that it was taken back.
     pub fn removal(&self) -> String {
         let has_replaced = self.assignments.iter().any(|assignment| assignment.replaced.is_some());
         let is_restored =
             has_replaced && !(self.is_own_table && self.levels_found < self.table.len());
-        format!(
-            "-{}{}\n",
-            self.name(),
-            if is_restored { ", which has its earlier value again" } else { "" }
-        )
+        let restored = if is_restored { ", which has its earlier value again" } else { "" };
+        let shared = self.assignments.iter().filter(|assignment| assignment.is_shared);
+        let shared: String = shared.map(|assignment| format!("-{}\n", assignment.key)).collect();
+        format!("-{}{restored}\n{shared}", self.name())
     }
 
     pub fn reverted_in(&self, document: &Document) -> Result<Document, FormatError> {

@@ -37,8 +37,12 @@ pub enum SetupError {
     NoShellRoute { agent: &'static str, objection: Objection },
     #[error("{cause}\nThe line to put at the top of it is: hosts.{agent}.preset = \"{preset}\"")]
     PresetNotWritten { cause: Failure, agent: &'static str, preset: Preset },
-    #[error("it is set up with{0}, which this would drop")]
+    #[error("it is set up with{0}, which this would drop.")]
     WouldDrop(String),
+    #[error(
+        "its own shell tool cannot go through tailcap. It can have tailcap as a second shell, over MCP, which the model may ignore. {caution}\nTo add that: {command}"
+    )]
+    OnlyMcp { caution: &'static str, command: String },
     #[error("unknown agent `{0}`")]
     UnknownAgent(String),
 }
@@ -48,7 +52,7 @@ impl Reason for SetupError {}
 /// Why tailcap cannot be an agent's shell.
 #[derive(Debug, thiserror::Error)]
 pub enum Objection {
-    #[error("has no setting for its shell")]
+    #[error("has no safe way into its own shell tool")]
     NoSetting,
     /// The host's record says why.
     #[error("{0}")]

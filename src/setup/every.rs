@@ -7,7 +7,7 @@ use super::install::{Choices, install};
 use super::records::Record;
 use super::shell::Remark;
 use super::undo::undo;
-use super::{found, route};
+use super::{found, preset, route};
 use crate::failure::Failure;
 use crate::options::{Settings, Target};
 use crate::text::quote;
@@ -41,24 +41,29 @@ fn none_found() -> String {
 }
 
 /// The choices for one agent among many, or why it is passed over. An agent keeps the route that it
-/// has, and only a command that names it takes it out of a sandbox.
+/// has. Only a command that names it takes it out of a sandbox, or gives it MCP unasked, since its
+/// own rules and sandbox do not cover that.
 fn choices_for(
     agent: Agent,
-    mut choices: Choices,
-    target: &Target,
+    choices: Choices,
+    settings: &Settings,
     records: &[Record],
 ) -> Result<Choices, Failure> {
+    let target = &settings.target;
     let in_force: Vec<_> =
-        records.iter().filter(|it| it.agent == agent && it.program_in_force().is_some()).collect();
+        records.iter().filter(|it| it.agent == agent && it.is_in_force()).collect();
     if let Some(remote) =
         in_force.iter().find(|it| !it.target_flags.is_empty() && *target == Target::Local)
     {
         return Err(SetupError::WouldDrop(remote.target_flags.clone()).into());
     }
-    if !in_force.is_empty() && in_force.iter().all(|it| it.way == Route::Mcp) {
-        choices.integration.get_or_insert(Route::Mcp);
+    let choices = choices.keeping_route_of(agent, records);
+    if choices.shell_of(agent, target)?.is_none() && choices.integration.is_none() {
+        let flags = choices.as_flags() + &route::target_flags(settings);
+        let command = format!("{} setup {} --via mcp{flags} --write", own_name(), agent.name());
+        return Err(SetupError::OnlyMcp { caution: agent.mcp_caution(), command }.into());
     }
-    choices.shell_of(agent, target).map(|_| choices)
+    Ok(choices)
 }
 
 /// What [`install_all`] would do for one agent, and any warning about its shell.
@@ -68,12 +73,16 @@ fn intent_for(
     settings: &Settings,
     records: &[Record],
 ) -> (String, Option<Remark>) {
-    let choices = match choices_for(agent, choices, &settings.target, records) {
+    let choices = match choices_for(agent, choices, settings, records) {
         Ok(choices) => choices,
-        Err(reason) => return (format!("Would be left as it is: {reason}."), None),
+        Err(reason) => return (format!("Would be left as it is: {reason}"), None),
     };
     let shell = choices.shell_of(agent, &settings.target);
-    let plan = match shell.and_then(|shell| route::Plan::new(agent, shell, settings, records)) {
+    let plan = shell.and_then(|shell| {
+        let config = preset::Plan::new(agent, choices.preset, &[]).map(|preset| preset.config);
+        route::Plan::new(agent, shell, settings, &config.unwrap_or_default(), records)
+    });
+    let plan = match plan {
         Ok(plan) => plan,
         Err(failure) => return (format!("Cannot be set up: {failure}"), None),
     };
@@ -114,8 +123,13 @@ pub fn list(choices: Choices, settings: &Settings) -> Result<String, Failure> {
     let warning = warning.map(|warning| format!("{warning}\n")).unwrap_or_default();
     let own_name = own_name();
     let flags = choices.as_flags() + &route::target_flags(settings);
+    let advice = if choices.instructions {
+        ""
+    } else {
+        "With --instructions, each model is also told of digests and sessions.\n"
+    };
     Ok(format!(
-        "{lines}\n{missing}{warning}Nothing was changed. To see every change, with the preset that \
+        "{lines}\n{missing}{warning}{advice}Nothing was changed. To see every change, with the preset that \
          each agent gets: {own_name} setup --all{flags}\nTo make them: {own_name} setup \
          --all{flags} --write\n"
     ))
@@ -127,9 +141,9 @@ pub fn install_all(choices: Choices, settings: &Settings, write: bool) -> Result
     // Setting up one agent may make a directory by which another would be found.
     let found: Vec<_> = Agent::all().filter(|agent| agent.trace().is_some()).collect();
     for &agent in &found {
-        let result = match choices_for(agent, choices, &settings.target, &records) {
+        let result = match choices_for(agent, choices, settings, &records) {
             Ok(choices) => install(agent, choices, settings, write),
-            Err(reason) => Ok(format!("Left as it is: {reason}.\n")),
+            Err(reason) => Ok(format!("Left as it is: {reason}\n")),
         };
         outcome.add(agent, result);
     }

@@ -11,9 +11,10 @@ use super::document::Document;
 use super::edit::Edit;
 use super::error::SetupError;
 use super::records::{BlockRecord, PresetRecord, Record, Records, path, stored};
-use super::{files, instructions, launcher};
+use super::{files, hook, instructions, launcher, start_up};
 use crate::config::file;
 use crate::config::formats::Format;
+use crate::config::hosts::record::Entrance;
 use crate::failure::Failure;
 use crate::options::Preset;
 use crate::text::quote;
@@ -64,18 +65,38 @@ fn files_that_name_us(agent: Agent) -> Vec<(Route, PathBuf)> {
 }
 
 fn shell_route(agent: Agent, file: PathBuf, document: &Document) -> Option<Record> {
-    let setup = agent.shell_setup(false).ok()?;
-    let value = document.get(&[setup.table, &[setup.key]].concat())?.as_str()?;
-    let facts = launcher::facts_of(agent, Path::new(value))?;
+    let mut target_flags = String::new();
+    let (change, launcher, binary) = match agent.shell_setup(false).ok()?.entrance {
+        Entrance::Setting { table, key } => {
+            let value = document.get(&[table, &[key]].concat())?.as_str()?;
+            let facts = launcher::facts_of(agent, Path::new(value))?;
+            target_flags = facts.target_flags;
+            (Change::setting(table, key, value), facts.is_ours.then(|| value.into()), facts.binary)
+        }
+        Entrance::StartUpFile => {
+            let value =
+                start_up::named_in(document).filter(|it| start_up::is_ours(Path::new(it)))?;
+            let mut change = start_up::change(value, document);
+            // The user's own list of variables must not go with ours.
+            change.assignments.retain(|assignment| assignment.value.is_string());
+            (change, Some(start_up::path_for(&file)), launcher::binary_of(Path::new(value)))
+        }
+        Entrance::Hook => {
+            let (change, binary) = hook::found_in(document)?;
+            (change, None, binary)
+        }
+    };
+    // The hook has a file to itself.
+    let made_file = change.main_value().is_none();
     Some(Record {
         agent,
         way: Route::Shell,
         file,
-        made_file: false,
-        change: Change::setting(setup.table, setup.key, value),
-        launcher: facts.is_ours.then(|| value.into()),
-        binary: facts.binary,
-        target_flags: facts.target_flags,
+        made_file,
+        change,
+        launcher,
+        binary,
+        target_flags,
     })
 }
 

@@ -7,8 +7,8 @@ use super::binary::{self, own_name};
 use super::edit::{Edit, backup_note};
 use super::error::SetupError;
 use super::launcher::Launcher;
-use super::records::{self, Records};
-use super::{files, found, instructions, preset, route, stray_backups};
+use super::records::{self, Record, Records};
+use super::{files, found, installed, instructions, preset, route, stray_backups};
 use crate::config::hosts::record::ShellSetup;
 use crate::failure::Failure;
 use crate::options::{Preset, Settings, Target};
@@ -31,6 +31,16 @@ impl Choices {
             self.instructions.then(|| " --instructions".to_owned()),
         ];
         flags.into_iter().flatten().collect()
+    }
+
+    /// An agent that has only the MCP route keeps it.
+    pub(super) fn keeping_route_of(mut self, agent: Agent, records: &[Record]) -> Self {
+        let in_force: Vec<_> =
+            records.iter().filter(|it| it.agent == agent && it.is_in_force()).collect();
+        if !in_force.is_empty() && in_force.iter().all(|it| it.way == Route::Mcp) {
+            self.integration.get_or_insert(Route::Mcp);
+        }
+        self
     }
 
     /// How to make tailcap the agent's shell, or `None` if it is to be an MCP server.
@@ -57,20 +67,30 @@ pub fn install(
     write: bool,
 ) -> Result<String, Failure> {
     let name = agent.name();
-    let shell = choices.shell_of(agent, &settings.target)?;
+    choices.shell_of(agent, &settings.target)?;
     let _lock = if write { Some(records::lock()?) } else { None };
     let records = found::load()?;
     let moved = if write { stray_backups::gather(&records)? } else { String::new() };
-    let route = route::Plan::new(agent, shell, settings, &records.routes)?;
+    let shell =
+        choices.keeping_route_of(agent, &records.routes).shell_of(agent, &settings.target)?;
     let preset = preset::Plan::new(agent, choices.preset, &records.presets)?;
+    let route = route::Plan::new(agent, shell, settings, &preset.config, &records.routes)?;
     let added_for = choices.instructions.then_some(route.record.way);
     let instructions =
-        instructions::Plan::new(agent, added_for, &preset.config, &records.instructions)?;
+        instructions::Plan::new(&route.record, added_for, &preset.config, &records.instructions)?;
 
     let role = route.record.way.role();
     let already = format!("{name} already has tailcap as {role}, in {}.", quote(&route.edit.path));
     let cautions = route.cautions(&settings.target, &records.routes);
-    let remarks = format!("{}{}{cautions}", preset.remarks, instructions.remarks);
+    let better = installed::better_route(&route.record, &records.routes)
+        .filter(|_| choices.integration.is_none());
+    let better = better.map(|advice| advice + "\n").unwrap_or_default();
+    let remarks = format!(
+        "{}{}{cautions}{better}{}",
+        preset.remarks,
+        instructions.remarks,
+        instructions.advice(agent, route.record.way)
+    );
     let shown = route.shown() + &preset.shown() + &instructions.shown();
     if shown.is_empty() {
         return Ok(format!("{moved}{already} Nothing was changed.\n{remarks}"));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::binary::own_name;
 use super::records::Record;
-use super::{Route, found, instructions, preset};
+use super::{Route, found, instructions, preset, start_up};
 use crate::config::Config;
 use crate::failure::Failure;
 use crate::options::Preset;
@@ -19,6 +19,10 @@ pub struct Installed {
     pub description: String,
     /// What overrides its preset, if anything does.
     pub preset_caution: Option<String>,
+    /// How to move it from MCP to its own shell tool, if that can be done.
+    pub better_route: Option<String>,
+    /// A variable that this user has now, and that its commands would not get.
+    pub lost_variable: Option<&'static str>,
     /// What else the agent needs before it starts tailcap.
     pub reminder: Option<&'static str>,
     /// The command that tries its sandbox or socket, if it has one.
@@ -29,11 +33,27 @@ pub struct Installed {
     pub command: String,
 }
 
+/// Advice for an agent that has only MCP, although its own shell tool could go through tailcap.
+pub(super) fn better_route(record: &Record, records: &[Record]) -> Option<String> {
+    let has_shell = |other: &Record| {
+        other.agent == record.agent && other.way == Route::Shell && other.is_in_force()
+    };
+    let can_move = record.agent.shell_setup(!record.target_flags.is_empty()).is_ok();
+    if record.way == Route::Shell || !can_move || records.iter().any(has_shell) {
+        return None;
+    }
+    let setup = format!("{} setup {}", own_name(), record.agent.name());
+    let flags = &record.target_flags;
+    Some(format!(
+        "The shell route is better, since it keeps the agent's own rules and sandbox. To move: {setup} --via shell{flags} --write && {setup} --via mcp --undo"
+    ))
+}
+
 pub fn installed() -> Result<Vec<Installed>, Failure> {
     let records = found::load()?;
     let config = Config::of_file().ok();
-    let in_force = |record: &Record| {
-        let program = record.program_in_force()?;
+    let describe = |record: &Record| {
+        let program = record.program();
         let agent = record.agent.name();
         let integration = record.way.name();
         let flags = &record.target_flags;
@@ -49,10 +69,18 @@ pub fn installed() -> Result<Vec<Installed>, Failure> {
         let shell = if program.ends_with("zsh") { " (zsh)" } else { "" };
         let file = quote(&record.file);
         let own_name = own_name();
-        Some(Installed {
+        Installed {
             agent,
             is_mcp: record.way == Route::Mcp,
-            depends_on_binary: record.way == Route::Shell && !super::launcher::is_script(&program),
+            depends_on_binary: record.way == Route::Shell
+                && program != record.binary
+                && !super::launcher::is_script(&program),
+            better_route: better_route(record, &records.routes),
+            lost_variable: if start_up::is_ours(&program) {
+                start_up::lost_variable(&program)
+            } else {
+                None
+            },
             description: format!(
                 "{agent} via {integration}{shell}{flags}, in {file}, with {preset}{instructions}"
             ),
@@ -66,7 +94,7 @@ pub fn installed() -> Result<Vec<Installed>, Failure> {
                 "{own_name} setup {agent} --via {integration}{flags}{declined}{instructions_flag} \
                  --write"
             ),
-        })
+        }
     };
-    Ok(records.routes.iter().filter_map(in_force).collect())
+    Ok(records.routes.iter().filter(|record| record.is_in_force()).map(describe).collect())
 }

@@ -8,7 +8,7 @@ use super::block::{self, Block};
 use super::edit::{Edit, changed_since};
 use super::error::{SetupError, UnpairedMarkers, no_home};
 use super::files;
-use super::records::BlockRecord;
+use super::records::{BlockRecord, Record};
 use crate::config::hosts::Host;
 use crate::config::{Config, describe};
 use crate::failure::Failure;
@@ -28,11 +28,12 @@ impl Plan {
     /// Adds the block for the route `added_for`. Blocks that the agent already has are brought up
     /// to date even without it, since a change of preset would make them false.
     pub fn new(
-        agent: Agent,
+        route: &Record,
         added_for: Option<Route>,
         config: &Config,
         records: &[BlockRecord],
     ) -> Result<Self, Failure> {
+        let agent = route.agent;
         let mut plan = Self {
             edit: None,
             needs_backup: false,
@@ -43,7 +44,7 @@ impl Plan {
             return Ok(plan);
         }
         let path = agent.instruction_file().ok_or_else(no_home)?;
-        match (updated(agent, added_for, config, &path), added_for) {
+        match (updated(route, added_for, config, &path), added_for) {
             (Ok(edit), _) => plan.adopt(edit, agent, added_for),
             (Err(failure), Some(_)) => return Err(failure),
             (Err(failure), None) => {
@@ -77,6 +78,20 @@ impl Plan {
         self.edit = Some(edit);
     }
 
+    /// What the user should know if the agent will have no instructions for this route.
+    pub fn advice(&self, agent: Agent, way: Route) -> &'static str {
+        let has_block = |old: &BlockRecord| old.agent == agent && old.way == way;
+        match way {
+            _ if self.records.iter().any(has_block) => "",
+            Route::Shell => {
+                "Without --instructions, the model is told nothing of tailcap: its digests, its sessions or how to read what was cut.\n"
+            }
+            Route::Mcp => {
+                "With --instructions, the model is also told to run commands with tailcap's tools.\n"
+            }
+        }
+    }
+
     pub fn shown(&self) -> String {
         let Some(edit) = &self.edit else { return String::new() };
         let before = edit.before.as_deref().unwrap_or_default();
@@ -87,11 +102,14 @@ impl Plan {
 }
 
 fn updated(
-    agent: Agent,
+    route: &Record,
     added_for: Option<Route>,
     config: &Config,
     path: &Path,
 ) -> Result<Edit, Failure> {
+    let agent = route.agent;
+    let host =
+        agent.profile_in(config).map(|host| host.in_any_project(route.change.has_shared_key()));
     let mut edit = Edit::of(path)?;
     let program = Binary::find()?.lasting_name();
     if edit.before.is_none() && added_for.is_some() {
@@ -103,7 +121,7 @@ fn updated(
         if added_for == Some(way) || block.find(edit.text()).map_err(refusal(path))?.is_some() {
             edit.after = Some(
                 block
-                    .put_in(edit.text(), &content(agent, way, config, &program))
+                    .put_in(edit.text(), &content(agent, way, config, host.as_ref(), &program))
                     .map_err(refusal(path))?,
             );
         }
@@ -137,11 +155,16 @@ fn block_of(agent: Agent, way: Route) -> Block {
 }
 
 /// The heading names the agent, because other agents may read the same file.
-fn content(agent: Agent, way: Route, config: &Config, program: &Path) -> String {
-    let host = agent.profile_in(config).map(Host::in_any_project);
+fn content(
+    agent: Agent,
+    way: Route,
+    config: &Config,
+    host: Option<&Host>,
+    program: &Path,
+) -> String {
     let text = match way {
-        Route::Shell => describe::shell_instructions(config, host.as_ref(), &quote(program)),
-        Route::Mcp => describe::mcp_instructions(config, host.as_ref()),
+        Route::Shell => describe::shell_instructions(config, host, &quote(program)),
+        Route::Mcp => describe::mcp_instructions(config, host),
     };
     format!("## tailcap (only when you run in {})\n\n{text}", agent.name())
 }

@@ -57,11 +57,15 @@ impl Launcher {
                 format!("{} with{}", quote(binary), target.as_flag())
             }
         };
-        Ok(Self {
-            path: directory.join(name_for(shell)),
-            text: script(binary, shell, settings)?,
+        Ok(Self::of_text(
+            directory.join(name_for(shell)),
+            script(binary, shell, settings)?,
             purpose,
-        })
+        ))
+    }
+
+    pub fn of_text(path: PathBuf, text: String, purpose: String) -> Self {
+        Self { path, text, purpose }
     }
 
     /// Describes what [`Launcher::make`] would do. Returns `None` if the launcher is already up to
@@ -149,9 +153,25 @@ fn target_variables(shell: Shell, settings: &Settings) -> String {
 pub struct Facts {
     /// Whether it lies where setup makes this agent's launcher, on this machine.
     pub is_ours: bool,
-    /// The launcher itself, if it does not tell.
     pub binary: PathBuf,
     pub target_flags: String,
+}
+
+fn text_of(launcher: &Path) -> String {
+    if is_script(launcher)
+        && let Ok(Some(text)) = files::read(launcher)
+    {
+        text
+    } else {
+        String::new()
+    }
+}
+
+/// The binary that a launcher starts, or the launcher itself if it does not tell.
+pub fn binary_of(launcher: &Path) -> PathBuf {
+    let text = text_of(launcher);
+    let named = text.lines().find_map(|line| line.strip_prefix("tailcap_binary="));
+    named.filter(|it| it.starts_with('/')).map_or(launcher, Path::new).to_owned()
 }
 
 /// `None` unless `path` is plainly a launcher, on this machine or on another.
@@ -161,13 +181,7 @@ pub fn facts_of(agent: Agent, path: &Path) -> Option<Facts> {
     if !is_for_zsh && !path.ends_with(name_for(Shell::Bash)) {
         return None;
     }
-    let text = if is_script(path)
-        && let Ok(Some(text)) = files::read(path)
-    {
-        text
-    } else {
-        String::new()
-    };
+    let text = text_of(path);
     let after = |start: &str| text.lines().find_map(|line| line.strip_prefix(start));
     let flags =
         [("socket", "SOCKET"), ("sandbox", "SANDBOX"), ("env", "ENV")].map(|(flag, variable)| {
@@ -176,10 +190,7 @@ pub fn facts_of(agent: Agent, path: &Path) -> Option<Facts> {
         });
     Some(Facts {
         is_ours: path.parent() == directory_for(agent).as_deref(),
-        binary: after("tailcap_binary=")
-            .filter(|it| it.starts_with('/'))
-            .map_or(path, Path::new)
-            .to_owned(),
+        binary: binary_of(path),
         target_flags: flags.into_iter().flatten().collect(),
     })
 }

@@ -75,10 +75,15 @@ impl Record {
         self.file == file && self.way == integration
     }
 
-    /// The program that the agent starts, if its settings still hold our change.
-    pub fn program_in_force(&self) -> Option<PathBuf> {
-        let (_, document) = Edit::open(&self.file, self.agent.format()).ok()?;
-        self.change.main_value().filter(|_| self.change.is_in_force(&document)).map(PathBuf::from)
+    /// Whether the agent's settings still hold our change.
+    pub fn is_in_force(&self) -> bool {
+        Edit::open(&self.file, self.agent.format())
+            .is_ok_and(|(_, document)| self.change.is_in_force(&document))
+    }
+
+    /// What the agent starts or reads.
+    pub fn program(&self) -> PathBuf {
+        self.change.main_value().map_or_else(|| self.binary.clone(), PathBuf::from)
     }
 }
 

@@ -1,18 +1,20 @@
 //! The change to an agent's settings that makes it start tailcap, as its shell or as an MCP server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::agents::{Agent, Route};
 use super::binary::{Binary, own_name};
+use super::change::{Assignment, Change};
 use super::document::Document;
 use super::edit::{self, Edit};
 use super::error::no_home;
 use super::launcher::Launcher;
 use super::records::Record;
-use super::shell;
-use crate::config::hosts::record::ShellSetup;
+use super::{hook, shell, start_up};
+use crate::config::hosts::record::{Entrance, ShellSetup};
+use crate::config::{Config, Via};
 use crate::failure::Failure;
-use crate::options::{Settings, Target};
+use crate::options::{Settings, Target, Tool};
 use crate::text::quote;
 
 pub struct Plan {
@@ -34,7 +36,7 @@ fn other_routes(new: &Record, records: &[Record]) -> String {
     for old in records {
         let is_other_route = old.agent == new.agent && old.way != new.way;
         let is_one_local = old.target_flags.is_empty() != new.target_flags.is_empty();
-        if !is_other_route || !is_one_local || old.program_in_force().is_none() {
+        if !is_other_route || !is_one_local || !old.is_in_force() {
             continue;
         }
         let local = if old.target_flags.is_empty() { old.way } else { new.way }.name();
@@ -48,6 +50,10 @@ fn other_routes(new: &Record, records: &[Record]) -> String {
 
 fn cautions(agent: Agent, integration: Route, target: &Target) -> String {
     let mut lines = Vec::new();
+    let entrance = agent.shell_setup(false).map(|shell| &shell.entrance).ok();
+    if integration == Route::Shell && entrance == Some(&Entrance::StartUpFile) {
+        lines.push("A command that gets a terminal, or that the model runs from a script, is left as it is.".to_owned());
+    }
     if integration == Route::Mcp {
         lines.extend(agent.mcp_cautions(*target == Target::Local).into_iter().map(str::to_owned));
         lines.push(
@@ -102,11 +108,7 @@ pub fn target_flags(settings: &Settings) -> String {
 }
 
 /// The shell that the user had named in the agent's settings, before any change of ours.
-fn users_shell(
-    setup: &ShellSetup,
-    document: &Document,
-    earlier: Option<&Record>,
-) -> Option<PathBuf> {
+fn users_shell(key: &[&str], document: &Document, earlier: Option<&Record>) -> Option<PathBuf> {
     match earlier {
         Some(earlier) => {
             let replaced: String =
@@ -115,16 +117,30 @@ fn users_shell(
             let has_zsh = earlier.change.main_value()?.ends_with("zsh");
             if has_zsh || !replaced.ends_with("zsh") { Some(replaced.into()) } else { None }
         }
-        None => document.get(&[setup.table, &[setup.key]].concat())?.as_str().map(PathBuf::from),
+        None => document.get(key)?.as_str().map(PathBuf::from),
     }
 }
 
+/// The key that raises the agent's caps, unless the user has set it.
+fn raised_cap(
+    agent: Agent,
+    file: &Path,
+    document: &Document,
+    records: &[Record],
+) -> Option<Assignment> {
+    let (key, value) = agent.raised_cap()?;
+    let is_from_setup = records.iter().any(|old| old.file == file && old.change.has_shared_key());
+    let is_free = document.get(&[key]).is_none_or(|present| is_from_setup && *present == value);
+    is_free.then(|| Assignment::shared(key, value.into()))
+}
+
 impl Plan {
-    /// Without `shell`, the plan adds tailcap as an MCP server.
+    /// Without `shell`, the plan adds tailcap as an MCP server. `config` is the config file as it will be.
     pub fn new(
         agent: Agent,
         shell: Option<&ShellSetup>,
         settings: &Settings,
+        config: &Config,
         records: &[Record],
     ) -> Result<Self, Failure> {
         let integration = if shell.is_some() { Route::Shell } else { Route::Mcp };
@@ -135,21 +151,49 @@ impl Plan {
         let earlier = records
             .iter()
             .find(|old| old.is_for(file, integration) && old.change.is_in_force(&document));
-        let real =
-            shell::choose(integration, shell.and_then(|it| users_shell(it, &document, earlier)));
-        let binary = Binary::find()?;
-        let launcher =
-            shell.map(|_| Launcher::new(agent, &binary.path, real.shell, settings)).transpose()?;
-        let change = match shell.zip(launcher.as_ref()) {
-            Some((shell, launcher)) => agent.shell_change(shell, &launcher.path)?,
-            None => agent.mcp_change(
-                &binary.path,
-                &mcp_arguments(agent, settings),
-                &settings.env,
-                &document,
-            )?,
+        let entrance = shell.map(|shell| &shell.entrance);
+        let binary = if entrance == Some(&Entrance::StartUpFile) {
+            Binary::outside_projects()?
+        } else {
+            Binary::find()?
         };
+        let expands = shell.map(|shell| shell.expands).unwrap_or_default();
+        let mut launcher = None;
+        let mut shell_remark = None;
+        let mut change = match entrance {
+            Some(Entrance::Setting { table, key }) => {
+                let real = shell::choose(
+                    integration,
+                    users_shell(&[table, &[*key][..]].concat(), &document, earlier),
+                );
+                shell_remark = real.remark;
+                let launcher =
+                    launcher.insert(Launcher::new(agent, &binary.path, real.shell, settings)?);
+                Change::setting(table, key, agent.verbatim(&launcher.path, expands)?)
+            }
+            Some(Entrance::StartUpFile) => {
+                start_up::change(agent.verbatim(&start_up::path_for(file), expands)?, &document)
+            }
+            Some(Entrance::Hook) => {
+                let settings =
+                    config.settings_behind(agent.profile_in(config), Tool::Bash, Via::Shell);
+                hook::change(agent, agent.verbatim(&binary.path, expands)?.as_ref(), &settings)
+            }
+            None => {
+                shell_remark = shell::choose(integration, None).remark;
+                agent.mcp_change(
+                    &binary.path,
+                    &mcp_arguments(agent, settings),
+                    &settings.env,
+                    &document,
+                )?
+            }
+        };
+        change.assignments.extend(raised_cap(agent, file, &document, records));
         let change = change.with_replaced_values(&document, earlier.map(|earlier| &earlier.change));
+        if entrance == Some(&Entrance::StartUpFile) {
+            launcher = Some(start_up::launcher(file, &binary.path, &change));
+        }
         edit.after = Some(change.applied_to(&document).map_err(edit::refusal(file))?.text());
 
         let additions = change.additions_to(&document);
@@ -163,7 +207,7 @@ impl Plan {
             binary: binary.path.clone(),
             target_flags: target_flags(settings),
         };
-        Ok(Self { edit, binary, launcher, record, shell_remark: real.remark, additions })
+        Ok(Self { edit, binary, launcher, record, shell_remark, additions })
     }
 
     /// Describes what the plan would change. The text is empty when there is nothing to do.

@@ -60,7 +60,13 @@ fn undo_routes(
     }
     let mut report = String::new();
     while let Some(index) = records.routes.iter().rposition(is_meant) {
-        let record = records.routes.remove(index);
+        let mut record = records.routes.remove(index);
+        let shares = |other: &Record| {
+            other.file == record.file && other.change.has_shared_key() && other.is_in_force()
+        };
+        if records.routes.iter().any(shares) {
+            record.change.assignments.retain(|assignment| !assignment.is_shared);
+        }
         let remaining = records::stage(records)?;
         report += &revert(&record)?;
         report += &binary::remove_unused_copy(&record, &records.routes)?;
@@ -70,6 +76,8 @@ fn undo_routes(
                 report += &format!("Removed {}\n", quote(&launcher));
             }
             files::remove(&launcher)?;
+            // This fails if anything else is in it.
+            let _ = launcher.parent().map(std::fs::remove_dir);
         }
         remaining.commit()?;
     }
@@ -85,7 +93,7 @@ fn undo_unused(
     records: &mut Records,
     report: &mut String,
 ) -> Result<String, Failure> {
-    let is_left = |route: &&Record| route.agent == agent && route.program_in_force().is_some();
+    let is_left = |route: &&Record| route.agent == agent && route.is_in_force();
     let ways_left: Vec<_> = records.routes.iter().filter(is_left).map(|route| route.way).collect();
     let mut problems = String::new();
     let mut has_changed = false;

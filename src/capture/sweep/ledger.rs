@@ -46,7 +46,11 @@ pub fn remove(config: &SpillConfig) {
 }
 
 fn path(config: &SpillConfig) -> PathBuf {
-    config.dir.join(format!(".tailcap-sweep-{}", nix::unistd::geteuid()))
+    config
+        .projects
+        .as_ref()
+        .unwrap_or(&config.dir)
+        .join(format!(".tailcap-sweep-{}", nix::unistd::geteuid()))
 }
 
 /// Opens and locks the ledger. The directory may be shared, so a file that another user put there

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::capture::spill_name::is_our_name;
+use crate::options::SpillConfig;
+use crate::options::spill_config::is_own_directory;
 
 /// A directory with more entries than this, ours or not, is too crowded to list after every call.
 const CROWDED: usize = 256;
@@ -32,13 +34,25 @@ pub fn check_time(deadline: Option<Instant>) -> io::Result<()> {
     }
 }
 
+/// What is in the spill directory, or in those of all projects.
+fn entries(config: &SpillConfig) -> io::Result<Box<dyn Iterator<Item = fs::DirEntry>>> {
+    let Some(root) = &config.projects else {
+        return Ok(Box::new(fs::read_dir(&config.dir)?.flatten()));
+    };
+    let projects = fs::read_dir(root)?
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| is_own_directory(path));
+    Ok(Box::new(projects.flat_map(fs::read_dir).flatten().flatten()))
+}
+
 impl Listing {
     /// With a deadline, it gives up as soon as it sees that there are too many files to look at in
     /// time.
-    pub fn of(dir: &Path, deadline: Option<Instant>) -> io::Result<Self> {
+    pub fn of(config: &SpillConfig, deadline: Option<Instant>) -> io::Result<Self> {
         let mut named = Vec::new();
         let mut others = 0;
-        for entry in fs::read_dir(dir)?.flatten() {
+        for entry in entries(config)? {
             check_time(deadline)?;
             if !is_our_name(&entry.file_name()) {
                 others += 1;
@@ -113,7 +127,8 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let (writer, path) = spill_file::create(dir.path()).unwrap();
         fs::write(&path, "output").unwrap();
-        let listed = Listing::of(dir.path(), None).unwrap().files.remove(0);
+        let config = SpillConfig { dir: dir.path().into(), ..SpillConfig::default() };
+        let listed = Listing::of(&config, None).unwrap().files.remove(0);
         writer.unlock().unwrap();
         let other_sweep = listed.lock_if_finished().unwrap();
         assert!(!listed.is_in_use());

@@ -1,4 +1,4 @@
-//! `tailcap clean`: quota and expiry now, in every spill directory that is configured.
+//! `tailcap clean`: quota and expiry now, in each spill directory that is configured or a host's.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use crate::capture::sweep::{Swept, sweep};
 use crate::cli::flags::SettingFlags;
 use crate::cli::print;
+use crate::config::hosts::KNOWN_HOSTS;
 use crate::config::{Flags, Via};
 use crate::failure::Failure;
-use crate::options::{Scope, Tool};
+use crate::options::{Key, Scope, Tool};
 use crate::text::{count, size};
 
 #[derive(clap::Args)]
@@ -25,8 +26,11 @@ pub struct Arguments {
 pub fn run(Arguments { flags, all }: Arguments, leading: Flags) -> Result<(), Failure> {
     let config = flags.config(leading)?;
     let mut cleaned: Vec<(PathBuf, Swept)> = Vec::new();
-    for tool in Tool::ALL {
-        let mut spill = config.settings(tool, Via::Shell).spill;
+    let configured = Tool::ALL.map(|tool| config.settings(tool, Via::Shell).spill);
+    let of_hosts =
+        KNOWN_HOSTS.iter().filter_map(|host| host.readable.as_ref()?.for_sweeping(&configured[0]));
+    let of_hosts = of_hosts.filter(|_| config.origin(Tool::Bash, Key::spill_dir).is_none());
+    for mut spill in configured.iter().cloned().chain(of_hosts) {
         if cleaned.iter().any(|(dir, _)| *dir == spill.dir) {
             continue;
         }
@@ -39,7 +43,9 @@ pub fn run(Arguments { flags, all }: Arguments, leading: Flags) -> Result<(), Fa
                 swept.map_err(Failure::cannot(format_args!("clean {}", spill.dir.display())))?
             }
         };
-        cleaned.push((spill.dir, swept));
+        if swept != Swept::default() || configured.iter().any(|own| own.dir == spill.dir) {
+            cleaned.push((spill.dir, swept));
+        }
     }
     if config.settings(Tool::Bash, Via::Shell).json {
         print::as_json(&json!({ "directories": cleaned.iter().map(as_json).collect::<Vec<_>>() }))

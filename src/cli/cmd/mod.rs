@@ -9,6 +9,7 @@ mod describe;
 mod doctor;
 mod filter;
 mod grep;
+mod hook;
 mod mcp;
 mod sandbox;
 mod session;
@@ -86,6 +87,8 @@ enum Action {
     Describe(describe::Arguments),
     /// Show or make the change that puts tailcap behind an agent
     Setup(setup::Arguments),
+    /// Replace the result of an agent's own shell tool. Setup installs this, and it reads JSON
+    Hook(hook::Arguments),
     /// Check this machine, and say which limit will cut
     Doctor(doctor::Arguments),
     /// Show how often each limit has fired
@@ -139,6 +142,7 @@ fn dispatch(action: Action, leading: Flags) -> Result<u8, Failure> {
         Action::Sandbox(action) => sandbox::run(action, leading).map(succeeded),
         Action::Describe(arguments) => describe::run(arguments, leading).map(succeeded),
         Action::Setup(arguments) => setup::run(arguments, leading).map(succeeded),
+        Action::Hook(arguments) => hook::run(arguments, leading).map(succeeded),
         Action::Doctor(arguments) => doctor::run(arguments.config(leading)),
         Action::Stats(arguments) => stats::run(arguments, leading).map(succeeded),
         Action::Clean(arguments) => clean::run(arguments, leading).map(succeeded),

@@ -1,6 +1,8 @@
-//! The caps that a user has changed in a host's own settings.
+//! The caps and the timeout that a user has changed in a host's own settings.
 
 use std::path::{Path, PathBuf};
+
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -32,10 +34,11 @@ struct Found<'a> {
 /// Reads the host's settings, and those of the `project` in that directory. What cannot be read or
 /// parsed changes nothing: it is the host's to report, and must not stop a command.
 pub fn read(host: &KnownHost, project: Option<&Path>) -> Vec<ChangedCap> {
-    let found: Vec<_> = host.cap_files.iter().flat_map(|layer| layer.read(host, project)).collect();
+    let sources: Vec<_> = host.cap_settings.iter().map(|setting| &setting.source).collect();
+    let found = files_with(&sources, host, project);
     let mut changed = Vec::new();
     for setting in host.cap_settings {
-        for (value, origin, may_raise) in setting.values(&found) {
+        for (value, origin, may_raise) in setting.source.values(&found) {
             let Some(value) =
                 usize::try_from(value.max(0)).ok().filter(|it| *it > 0 || setting.can_be_off)
             else {
@@ -56,11 +59,51 @@ pub fn read(host: &KnownHost, project: Option<&Path>) -> Vec<ChangedCap> {
     changed
 }
 
-impl CapSetting {
+/// The caps that the host has with its [`KnownHost::raised_cap`].
+pub fn when_raised(host: &KnownHost) -> Vec<ChangedCap> {
+    let Some((key, value)) = host.raised_cap else { return Vec::new() };
+    let is_it = |setting: &&CapSetting| matches!(setting.source, Source::Key([own]) if *own == key);
+    let origin = Origin::File { path: PathBuf::new(), key: key.to_owned() };
+    let effects = host.cap_settings.iter().filter(is_it).flat_map(|setting| setting.effects);
+    effects
+        .map(|&(slot, cap_for)| ChangedCap {
+            slot,
+            max: Some(cap_for(value as usize)),
+            origin: origin.clone(),
+        })
+        .collect()
+}
+
+/// How long the host waits for an MCP result, if that is known.
+pub fn mcp_timeout(host: &KnownHost) -> Option<Duration> {
+    let settings = host.mcp.timeout_settings;
+    let sources: Vec<_> = settings.iter().map(|(source, _)| source).collect();
+    let found = files_with(&sources, host, std::env::current_dir().ok().as_deref());
+    let mut timeout = host.mcp.timeout;
+    for (source, unit) in settings {
+        for (value, _, may_raise) in source.values(&found) {
+            let given =
+                u32::try_from(value).ok().filter(|value| *value > 0).map(|value| *unit * value);
+            timeout = given.filter(|given| may_raise || Some(*given) < timeout).or(timeout);
+        }
+    }
+    timeout
+}
+
+/// The host's settings files that may hold one of `sources`, in rising order of precedence.
+fn files_with<'a>(
+    sources: &[&Source],
+    host: &'a KnownHost,
+    project: Option<&Path>,
+) -> Vec<Found<'a>> {
+    host.cap_files.iter().flat_map(|layer| layer.read(sources, host, project)).collect()
+}
+
+impl Source {
     /// Each value that it has, in rising order of precedence, and whether that value may raise a
     /// cap.
     fn values(&self, found: &[Found]) -> Vec<(i64, Origin, bool)> {
-        match self.source {
+        match *self {
             Source::Variable(name) => {
                 let value = std::env::var(name).ok().and_then(|text| number(&text.into()));
                 Vec::from_iter(value.map(|value| (value, Origin::Variable(name.to_owned()), true)))
@@ -85,11 +128,17 @@ fn number(value: &Value) -> Option<i64> {
 
 impl Layer {
     /// Its settings, in rising order of precedence.
-    fn read(&self, host: &KnownHost, project: Option<&Path>) -> Vec<Found<'_>> {
+    fn read(
+        &self,
+        sources: &[&Source],
+        host: &KnownHost,
+        project: Option<&Path>,
+    ) -> Vec<Found<'_>> {
         let parse = |path: PathBuf, text: &str| {
             // Most files change no cap, and need not be parsed.
-            let is_named = |setting: &CapSetting| matches!(setting.source, Source::Key([.., key]) if text.contains(key));
-            if !host.cap_settings.iter().any(is_named) {
+            let is_named =
+                |source: &&Source| matches!(source, Source::Key([.., key]) if text.contains(key));
+            if !sources.iter().any(is_named) {
                 return None;
             }
             let content = host.format.parse(text).ok()?;

@@ -5,10 +5,12 @@ pub mod changed_caps;
 mod known;
 pub mod location;
 mod probes;
+pub mod readable;
 pub mod record;
 pub mod variables;
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 pub use self::caps::{Caps, Slot};
 use self::changed_caps::ChangedCap;
@@ -89,6 +91,21 @@ pub fn declared_size(settings: &Settings) -> Option<(&'static str, usize)> {
     Some((key, settings.limits.cap(CapUnit::Bytes, false)?.max))
 }
 
+/// How long an MCP call may take before it must be answered.
+pub fn longest_wait(settings: &Settings) -> Duration {
+    /// A host that is not known usually allows a minute.
+    const USUAL: Duration = Duration::from_secs(45);
+    /// A command that never ends, such as a server, must not hold the agent for longer.
+    const LONGEST: Duration = Duration::from_secs(600);
+    let Some(allowed) =
+        settings.host.as_deref().and_then(known).and_then(changed_caps::mcp_timeout)
+    else {
+        return USUAL;
+    };
+    let margin = (allowed / 4).min(Duration::from_secs(10));
+    (allowed - margin).min(LONGEST)
+}
+
 /// Whether the host would fail a call for its text, such as the `7` from `wc -l`, unless it also
 /// gets a structured result.
 pub fn would_reject(settings: &Settings, text: &str) -> bool {
@@ -103,8 +120,15 @@ impl Host {
     }
 
     /// This profile without the caps that are set for the project in the working directory.
-    pub fn in_any_project(&self) -> Self {
-        let changed = known(&self.name).map(|known| changed_caps::read(known, None));
+    /// `is_raised` says that setup is raising its caps.
+    pub fn in_any_project(&self, is_raised: bool) -> Self {
+        let changed = known(&self.name).map(|known| {
+            if is_raised {
+                changed_caps::when_raised(known)
+            } else {
+                changed_caps::read(known, None)
+            }
+        });
         Self { changed: changed.unwrap_or_default().into(), ..self.clone() }
     }
 

@@ -1,6 +1,9 @@
 //! The form of a known host's record: how it is detected, its caps, and how `setup` configures it.
 
+use std::time::Duration;
+
 use super::location::Location;
+use super::readable::Readable;
 use super::variables::Passing;
 use super::{Caps, Slot};
 use crate::config::formats::Format;
@@ -23,12 +26,16 @@ pub struct KnownHost {
     /// last wins.
     pub cap_files: &'static [Layer],
     pub cap_settings: &'static [CapSetting],
+    /// A key of its settings, and a value that raises its caps. Setup writes that if the key is not set.
+    pub raised_cap: Option<(&'static str, u32)>,
+    /// `None` if it reads the usual temporary directory without asking.
+    pub readable: Option<Readable>,
     /// Whether the host never shows the model a command's exit status.
     pub hides_status: bool,
     pub probe: Option<Probe>,
     /// The format of its settings files.
     pub format: Format,
-    /// `None` if it has no setting for its shell.
+    /// `None` if there is no safe way into its own shell tool.
     pub shell: Option<ShellSetup>,
     pub mcp: McpSetup,
     pub instructions: InstructionFiles,
@@ -47,14 +54,23 @@ pub struct Probe {
 #[derive(Debug)]
 pub struct ShellSetup {
     pub locations: &'static [Location],
-    /// The setting that names the shell, and the tables that it is in.
-    pub table: &'static [&'static str],
-    pub key: &'static str,
+    pub entrance: Entrance,
     /// Markers that the host would expand in the setting's value. A path that contains one is
     /// refused.
     pub expands: &'static [&'static str],
     /// Why its shell cannot run in a sandbox or another daemon, if it cannot.
     pub why_only_local: Option<&'static str>,
+}
+
+/// How tailcap gets between the host and the output of its shell tool.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Entrance {
+    /// A setting names the shell. It is `key`, in these tables.
+    Setting { table: &'static [&'static str], key: &'static str },
+    /// Its settings give commands variables, by which bash and zsh read a start-up file.
+    StartUpFile,
+    /// A hook replaces the result.
+    Hook,
 }
 
 #[derive(Debug)]
@@ -75,6 +91,10 @@ pub struct McpSetup {
     /// Whether it takes a text that is JSON for a structured result, and fails the call if that is
     /// no object.
     pub parses_text: bool,
+    /// How long it waits for a result, if that is known.
+    pub timeout: Option<Duration>,
+    /// The settings that change that, each with its unit. The last wins.
+    pub timeout_settings: &'static [(Source, Duration)],
     /// Which of the host's own protections do not cover commands that come over MCP.
     pub caution: &'static str,
     /// What else the host needs before it starts the server.

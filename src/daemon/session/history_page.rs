@@ -98,6 +98,7 @@ impl Excerpt for HistoryPage {
             footer,
             masked: Tally { count, ..Tally::default() },
             extent,
+            ..Draft::default()
         }
     }
 }

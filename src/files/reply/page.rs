@@ -263,7 +263,7 @@ impl Page<'_> {
         let footer = footer.map(Note::from).or_else(|| notes.pop());
         let shown = self.secrets.iter().take_while(|span| span.range.start < used);
         let masked = Tally::of(shown.map(|span| &span.marker));
-        Draft { output: text.string, notes, footer, masked, extent }
+        Draft { output: text.string, notes, footer, masked, extent, ..Draft::default() }
     }
 
     fn extent(&self, last_line: Option<u64>, limit: Option<LimitKind>) -> Extent {

@@ -239,7 +239,13 @@ fn check_agent(agent: &Installed) -> Finding {
             quote(program)
         ));
     }
+    if let Some(name) = agent.lost_variable {
+        return Err(format!(
+            "{description}, was set up when you had no {name}, so its commands do not get yours. Set it up again: {command}"
+        ));
+    }
     let mut lines = vec![description.clone()];
+    lines.extend(agent.better_route.clone());
     lines.extend(agent.preset_caution.clone());
     lines.extend(agent.reminder.map(str::to_owned));
     lines.extend(

@@ -23,6 +23,7 @@ pub const HOST: KnownHost = KnownHost {
     client_names: &["claude-code"],
     shell_caps: Caps { max_bytes_on_failure: Some(9500), ..Caps::bytes(29_000) },
     mcp_caps: Caps::bytes(48_000),
+    readable: Some(Readable { root: temporary_root, part: Part::OfProject(project_in) }),
     probe: Some(Probe {
         // Claude Code wraps the model's command in a script of its own, so only the start and the
         // end of the script are checked.
@@ -37,8 +38,7 @@ pub const HOST: KnownHost = KnownHost {
     }),
     shell: Some(ShellSetup {
         locations: SETTINGS,
-        table: &["env"],
-        key: "CLAUDE_CODE_SHELL",
+        entrance: Entrance::Setting { table: &["env"], key: "CLAUDE_CODE_SHELL" },
         expands: &[],
         why_only_local: Some(
             "shares snapshot and directory files with its shell, and a sandbox cannot see them",
@@ -54,6 +54,11 @@ pub const HOST: KnownHost = KnownHost {
         expands: &["${"],
         caution: "MCP commands run outside Claude Code's own sandbox, and its Bash(...) permission \
                   rules do not cover them.",
+        timeout: minutes(24 * 60),
+        timeout_settings: &[
+            (Key(&["env", "MCP_TOOL_TIMEOUT"]), MILLISECOND),
+            (Source::Variable("MCP_TOOL_TIMEOUT"), MILLISECOND),
+        ],
         size_key: Some("anthropic/maxResultSizeChars"),
         ..MCP_SERVERS
     },
@@ -83,3 +88,28 @@ pub const HOST: KnownHost = KnownHost {
     ],
     ..PLAIN
 };
+
+fn temporary_root() -> Option<PathBuf> {
+    let name = format!("claude-{}", nix::unistd::geteuid());
+    let base = from_variable("CLAUDE_CODE_TMPDIR").unwrap_or_else(std::env::temp_dir);
+    // In its sandbox, the variables name that directory itself.
+    Some(if base.ends_with(&name) { base } else { base.join(name) })
+}
+
+/// The project is the directory in which Claude Code started, which a command may have left. Its
+/// directory is the one that holds the session's.
+fn project_in(root: &Path) -> Option<PathBuf> {
+    let notes = from_variable("CLAUDE_CODE_CHILD_NOTES_DIR");
+    if let Some(project) =
+        notes.as_ref().and_then(|notes| notes.strip_prefix(root).ok()?.iter().next())
+    {
+        return Some(root.join(project));
+    }
+    let here = std::env::current_dir().ok()?;
+    let of = |directory: &Path| {
+        root.join(directory.to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "-"))
+    };
+    let session = std::env::var_os("CLAUDE_CODE_SESSION_ID").unwrap_or_default();
+    let started_in = here.ancestors().map(of).find(|project| project.join(&session).is_dir());
+    Some(started_in.unwrap_or_else(|| of(&here)))
+}

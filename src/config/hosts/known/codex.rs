@@ -20,11 +20,23 @@ pub const HOST: KnownHost = KnownHost {
         matches: |script, is_login| is_login && script.contains("# Snapshot file"),
         sets_variable: false,
     }),
+    raised_cap: Some(("tool_output_token_limit", 10_000)),
     format: Format::Toml,
+    shell: Some(ShellSetup {
+        locations: SETTINGS,
+        entrance: Entrance::StartUpFile,
+        // It is bash that expands these, in BASH_ENV.
+        expands: &["$", "`", "\\", "\""],
+        why_only_local: Some(
+            "runs its shell in a sandbox of its own, from which no socket can be reached",
+        ),
+    }),
     mcp: McpSetup {
         locations: SETTINGS,
         servers: "mcp_servers",
         variables: Passing::ByName { key: "env_vars", own: &["CODEX_HOME"] },
+        timeout: minutes(5),
+        timeout_settings: &[(Key(&["mcp_servers", "tailcap", "tool_timeout_sec"]), SECOND)],
         caution: "MCP commands run outside Codex's own sandbox, whatever its sandbox_mode says.",
         ..MCP_SERVERS
     },

@@ -18,7 +18,9 @@ pub const HOST: KnownHost = KnownHost {
         servers: "mcp",
         entry: &[("command", Program), ("args", Arguments), ("type", Text("stdio"))],
         expands: &["$", "`"],
-        caution: "Crush's list of banned commands does not cover MCP commands.",
+        // It waits at least this long.
+timeout: minutes(5),
+caution: "Crush's list of banned commands does not cover MCP commands.",
         ..MCP_SERVERS
     },
     instructions: first_of(&[

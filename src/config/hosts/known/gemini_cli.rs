@@ -29,9 +29,15 @@ pub const HOST: KnownHost = KnownHost {
     client_names: &["gemini-cli-mcp-client"],
     shell_caps: Caps::bytes(39_000),
     mcp_caps: Caps::bytes(39_000),
+    readable: Some(Readable {
+        root: || Some(directory_of(SETTINGS)?.join("tmp")),
+        part: Part::OfProject(project_in),
+    }),
     mcp: McpSetup {
         locations: SETTINGS,
         expands: &["$"],
+        timeout: minutes(10),
+        timeout_settings: &[(Key(&["mcpServers", "tailcap", "timeout"]), MILLISECOND)],
         caution: "MCP commands run outside Gemini CLI's own sandbox for tools, and its shell rules \
                   do not cover them.",
         variables: Passing::ByReference { table: "env", names: WITHHELD },
@@ -49,3 +55,13 @@ pub const HOST: KnownHost = KnownHost {
     cap_settings: &[switchable(Key(&["tools", "truncateToolOutputThreshold"]), ALL_BYTES)],
     ..PLAIN
 };
+
+/// Gemini CLI names each project's directory in a list beside the root.
+fn project_in(root: &Path) -> Option<PathBuf> {
+    let list = crate::sys::small_file::read(&root.with_file_name("projects.json"), 1 << 20).ok()?;
+    let list: serde_json::Value = serde_json::from_slice(&list).ok()?;
+    let here = std::env::current_dir().ok()?;
+    let name =
+        here.ancestors().find_map(|directory| list["projects"][directory.to_str()?].as_str())?;
+    Some(root.join(Path::new(name).file_name()?))
+}

@@ -11,7 +11,7 @@ const RESPONSE_SIZE: &[Effect] =
 pub const HOST: KnownHost = KnownHost {
     name: "goose",
     programs: &["goose"],
-    variable: "GOOSE_TERMINAL=1",
+    variable: "AGENT_SESSION_ID",
     client_names: &["goose-cli", "goose-desktop", "goose"],
     shell_caps: Caps { max_lines: Some(1990), ..Caps::bytes(49_000) },
     mcp_caps: Caps::bytes(199_000),
@@ -29,6 +29,8 @@ pub const HOST: KnownHost = KnownHost {
             ("name", Text("tailcap")),
             ("description", Text("A shell with bounded output")),
         ],
+        timeout: minutes(5),
+        timeout_settings: &[(Key(&["extensions", "tailcap", "timeout"]), SECOND)],
         caution: "goose's permissions for its own shell tool do not cover MCP commands.",
         ..MCP_SERVERS
     },

@@ -15,11 +15,14 @@ pub const HOST: KnownHost = KnownHost {
     client_names: &["opencode"],
     shell_caps: LINES_AND_BYTES,
     mcp_caps: LINES_AND_BYTES,
+    readable: Some(Readable {
+        root: || Some(std::env::temp_dir().join("opencode")),
+        part: Part::All,
+    }),
     hides_status: true,
     shell: Some(ShellSetup {
         locations: OPENCODE_FILES,
-        table: &[],
-        key: "shell",
+        entrance: Entrance::Setting { table: &[], key: "shell" },
         expands: &["{env:", "{file:"],
         why_only_local: None,
     }),
@@ -28,6 +31,11 @@ pub const HOST: KnownHost = KnownHost {
         servers: "mcp",
         entry: &[("command", ProgramAndArguments), ("type", Text("local"))],
         expands: &["{env:", "{file:"],
+        timeout: minutes(1),
+        timeout_settings: &[
+            (Key(&["experimental", "mcp_timeout"]), MILLISECOND),
+            (Key(&["mcp", "tailcap", "timeout"]), MILLISECOND),
+        ],
         caution: "opencode has no sandbox of its own, and its bash permission rules do not cover \
                   MCP commands.",
         ..MCP_SERVERS

@@ -6,6 +6,9 @@ use super::parts::*;
 const PI_INSTRUCTIONS: &[&str] =
     &["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD", "AGENTS.md"];
 
+const SERVERS: &[Location] =
+    &[at(Variable("PI_CODING_AGENT_DIR"), &["mcp.json"]), at(Home, &[".pi/agent/mcp.json"])];
+
 pub const HOST: KnownHost = KnownHost {
     name: "pi",
     programs: &["pi"],
@@ -18,18 +21,16 @@ pub const HOST: KnownHost = KnownHost {
             at(Variable("PI_CODING_AGENT_DIR"), &["settings.json"]),
             at(Home, &[".pi/agent/settings.json"]),
         ],
-        table: &[],
-        key: "shellPath",
+        entrance: Entrance::Setting { table: &[], key: "shellPath" },
         expands: &[],
         why_only_local: None,
     }),
     mcp: McpSetup {
-        locations: &[
-            at(Variable("PI_CODING_AGENT_DIR"), &["mcp.json"]),
-            at(Home, &[".pi/agent/mcp.json"]),
-        ],
+        locations: SERVERS,
         // Without `exposure`, Pi offers the tools only to scripts.
         entry: &[("command", Program), ("args", Arguments), ("exposure", Text("direct"))],
+        timeout: minutes(1),
+        timeout_settings: &[(Key(&["mcpServers", "tailcap", "timeout"]), SECOND)],
         caution: "Pi has no sandbox of its own, and extensions that guard its bash tool do not see \
                   MCP commands.",
         ..MCP_SERVERS
@@ -38,5 +39,6 @@ pub const HOST: KnownHost = KnownHost {
         at(Variable("PI_CODING_AGENT_DIR"), PI_INSTRUCTIONS),
         at(UnderHome(".pi/agent"), PI_INSTRUCTIONS),
     ]),
+    cap_files: &[Layer::User(SERVERS)],
     ..PLAIN
 };

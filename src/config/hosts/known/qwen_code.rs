@@ -18,11 +18,14 @@ pub const HOST: KnownHost = KnownHost {
         switchable(Key(&["tools", "truncateToolOutputThreshold"]), ALL_BYTES),
         switchable(Key(&["tools", "truncateToolOutputLines"]), &[(Slot::SHELL_LINES, lines_under)]),
     ],
+    readable: Some(Readable { root: || directory_of(SETTINGS), part: Part::Named("tmp") }),
     mcp: McpSetup {
         locations: SETTINGS,
         // Without `alwaysLoadTools`, Qwen Code hides the tools until the model searches for them.
         defaults: &[("alwaysLoadTools", True)],
         expands: &["$"],
+        timeout: minutes(10),
+        timeout_settings: &[(Key(&["mcpServers", "tailcap", "timeout"]), MILLISECOND)],
         caution: "Qwen Code's rules for shell commands do not cover MCP commands.",
         ..MCP_SERVERS
     },

@@ -6,7 +6,7 @@ const fn in_profile(files: &'static [&'static str]) -> [Location; 2] {
     [at(UnderMacHome("Library/Application Support"), files), at(Config, files)]
 }
 
-const INSTRUCTIONS: &[Location] = &in_profile(&["Code/User/prompts/tailcap.instructions.md"]);
+const INSTRUCTIONS: &[Location] = &[at(Home, &[".copilot/instructions/tailcap.instructions.md"])];
 
 pub const HOST: KnownHost = KnownHost {
     name: "vscode",
