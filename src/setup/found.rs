@@ -67,7 +67,7 @@ fn files_that_name_us(agent: Agent) -> Vec<(Route, PathBuf)> {
 fn shell_route(agent: Agent, file: PathBuf, document: &Document) -> Option<Record> {
     let mut target_flags = String::new();
     let (change, launcher, binary) = match agent.shell_setup(false).ok()?.entrance {
-        Entrance::Setting { table, key } => {
+        Entrance::Setting { table, key, .. } => {
             let value = document.get(&[table, &[key]].concat())?.as_str()?;
             let facts = launcher::facts_of(agent, Path::new(value))?;
             target_flags = facts.target_flags;

@@ -9,7 +9,7 @@ use super::error::SetupError;
 use super::launcher::Launcher;
 use super::records::{self, Record, Records};
 use super::{files, found, installed, instructions, preset, route, stray_backups};
-use crate::config::hosts::record::ShellSetup;
+use crate::config::hosts::record::{Entrance, ShellSetup};
 use crate::failure::Failure;
 use crate::options::{Preset, Settings, Target};
 use crate::text::quote;
@@ -71,8 +71,11 @@ pub fn install(
     let _lock = if write { Some(records::lock()?) } else { None };
     let records = found::load()?;
     let moved = if write { stray_backups::gather(&records)? } else { String::new() };
-    let shell =
-        choices.keeping_route_of(agent, &records.routes).shell_of(agent, &settings.target)?;
+    // For an agent with a setting for its shell, naming it means that route.
+    let has_setting =
+        agent.shell_setup(false).is_ok_and(|it| matches!(it.entrance, Entrance::Setting { .. }));
+    let kept = if has_setting { choices } else { choices.keeping_route_of(agent, &records.routes) };
+    let shell = kept.shell_of(agent, &settings.target)?;
     let preset = preset::Plan::new(agent, choices.preset, &records.presets)?;
     let route = route::Plan::new(agent, shell, settings, &preset.config, &records.routes)?;
     let added_for = choices.instructions.then_some(route.record.way);

@@ -7,7 +7,7 @@ use super::binary::{Binary, own_name};
 use super::change::{Assignment, Change};
 use super::document::Document;
 use super::edit::{self, Edit};
-use super::error::no_home;
+use super::error::{SetupError, no_home};
 use super::launcher::Launcher;
 use super::records::Record;
 use super::{hook, shell, start_up};
@@ -161,7 +161,7 @@ impl Plan {
         let mut launcher = None;
         let mut shell_remark = None;
         let mut change = match entrance {
-            Some(Entrance::Setting { table, key }) => {
+            Some(Entrance::Setting { table, key, unquoted_if }) => {
                 let real = shell::choose(
                     integration,
                     users_shell(&[table, &[*key][..]].concat(), &document, earlier),
@@ -169,6 +169,15 @@ impl Plan {
                 shell_remark = real.remark;
                 let launcher =
                     launcher.insert(Launcher::new(agent, &binary.path, real.shell, settings)?);
+                let is_unquoted =
+                    unquoted_if.is_some_and(|switch| document.get(switch) == Some(&true.into()));
+                if is_unquoted && launcher.path != Path::new(&quote(&launcher.path)) {
+                    return Err(SetupError::NeedsPlainPath {
+                        agent: agent.name(),
+                        path: quote(&launcher.path),
+                    }
+                    .into());
+                }
                 Change::setting(table, key, agent.verbatim(&launcher.path, expands)?)
             }
             Some(Entrance::StartUpFile) => {

@@ -72,8 +72,8 @@ pub fn launcher(settings_file: &Path, binary: &Path, change: &Change) -> Launche
     }
     values +=
         &format!("tailcap_snapshots={}\n", quote(settings_file.with_file_name("shell_snapshots")));
-    let purpose =
-        format!("{} for each command, or the plain shell if that is gone", quote(binary));
+    values += &format!("tailcap_processes={}\n", crate::sys::PROCESS_DIRECTORY.unwrap_or_default());
+    let purpose = format!("{} for each command, or the plain shell if that is gone", quote(binary));
     Launcher::of_text(path, SCRIPT.replacen("# VALUES\n", &values, 1), purpose)
 }
 

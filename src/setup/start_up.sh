@@ -21,9 +21,10 @@ tailcap_restore() {
 # be part of a pipeline, or have options that would be lost.
 tailcap_is_the_command() {
     [[ $tailcap_command && ${CODEX_THREAD_ID-} ]] || return
-    [[ $PPID == 1 ]] && return
-    grep -qsxzF "CODEX_THREAD_ID=$CODEX_THREAD_ID" "/proc/$PPID/environ" || return 0
-    [[ /proc/$PPID/fd/1 -ef /proc/$$/fd/1 && $1 == 0 && $- != *[eux]* && ! -o pipefail ]]
+    [[ $PPID == 1 || -z $tailcap_processes ]] && return
+    grep -qsxzF "CODEX_THREAD_ID=$CODEX_THREAD_ID" "$tailcap_processes/$PPID/environ" || return 0
+    [[ $tailcap_processes/$PPID/fd/1 -ef $tailcap_processes/$$/fd/1 ]] &&
+        [[ $1 == 0 && $- != *[eux]* && ! -o pipefail ]]
 }
 
 if [[ ${TAILCAP_OWN_BASH_ENV+set} ]]; then
@@ -73,6 +74,6 @@ else
 fi
 unset -f tailcap_restore tailcap_is_the_command
 unset tailcap_binary tailcap_bash_env tailcap_zdotdir tailcap_snapshots tailcap_command tailcap_role
-unset TAILCAP_FROM_TERMINAL
+unset tailcap_processes TAILCAP_FROM_TERMINAL
 [[ -f $tailcap_file ]] && . "$tailcap_file"
 unset tailcap_file

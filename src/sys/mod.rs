@@ -46,9 +46,10 @@ use self::linux::as_kernel as kernel;
 #[cfg(target_os = "macos")]
 use self::macos as kernel;
 pub use self::os::{
-    HAS_SANDBOXES, IS_PORTABLE, LONGEST_ARGUMENT, LONGEST_TYPED_LINE, PROCESS_LIST_ADVICE, confine,
-    descriptor_path, input_wait, is_in_memory, is_unmapped_user, login_runtime_directory,
-    memory_file, narrow_pipe, peer_user, resource_limits, service, widen_pipe,
+    HAS_SANDBOXES, IS_PORTABLE, LONGEST_ARGUMENT, LONGEST_TYPED_LINE, PROCESS_DIRECTORY,
+    PROCESS_LIST_ADVICE, confine, descriptor_path, input_wait, is_in_memory, is_unmapped_user,
+    login_runtime_directory, memory_file, narrow_pipe, peer_user, resource_limits, service,
+    widen_pipe,
 };
 #[cfg(portable)]
 use self::portable as os;

@@ -17,6 +17,8 @@ from packages import CondaPackage, Package
 class Launch:
     arguments: list[str]
     environment: dict[str, str]
+    # Flags that stand in for a user who approves each call. The scenarios on rules go without them.
+    approvals: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Agent:
     instructions: str
     shell_tool: str | None = None
     shell_arguments: Json = field(default_factory=dict)
+    command_argument: str = "command"
+    # Whether tailcap sees only the result of its shell tool, and does not run the command.
+    has_hook: bool = False
+    # Further flags that approve calls on the MCP route.
+    mcp_approvals: tuple[str, ...] = ()
     # Its shell tool's `timeout` counts in this part of a second.
     timeout_scale: int = 1000
     # Whether it gives the model an MCP result as JSON, and not as its text.
@@ -74,10 +81,10 @@ def prepare_pi(home: Path, url: str) -> Launch:
 
 def prepare_claude_code(home: Path, url: str) -> Launch:
     environment = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": url}
-    environment["CLAUDE_CODE_TMPDIR"] = str(home.parent / "tmp")
     environment |= switched_on("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER")
-    arguments = ["-p", "go", "--permission-mode", "default", "--allowedTools", "Bash", "mcp__tailcap"]
-    return Launch(arguments, environment)
+    return Launch(
+        ["--permission-mode", "default", "-p", "go"], environment, ["--allowedTools=Bash,mcp__tailcap"]
+    )
 
 
 def prepare_opencode(home: Path, url: str) -> Launch:
@@ -86,7 +93,7 @@ def prepare_opencode(home: Path, url: str) -> Launch:
         "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
         "models": {"mock": {"limit": {"context": 10_000_000, "output": 8000}}},
     }
-    settings: Json = {"autoupdate": False, "share": "disabled", "model": "mock/mock", "permission": "allow"}
+    settings: Json = {"autoupdate": False, "share": "disabled", "model": "mock/mock"}
     write(config_home() / "opencode/opencode.json", settings | {"provider": {"mock": provider}})
     unwanted = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"]
     environment = switched_on(*(f"OPENCODE_DISABLE_{name}" for name in unwanted))
@@ -108,9 +115,8 @@ wire_api = "responses"
 env_key = "MOCK_KEY"
 """
     write(home / ".codex/config.toml", settings)
-    # Setup approves nothing, so this stands in for the user's answer.
-    approval = ["-c", 'mcp_servers.tailcap.default_tools_approval_mode="approve"']
-    return Launch(["exec", "--skip-git-repo-check", *approval, "go"], {"MOCK_KEY": "dummy"})
+    approvals = ["-s", "workspace-write"]
+    return Launch(["exec", "--skip-git-repo-check", "go"], {"MOCK_KEY": "dummy"}, approvals)
 
 
 def prepare_gemini_cli(home: Path, url: str) -> Launch:
@@ -128,7 +134,7 @@ def prepare_gemini_cli(home: Path, url: str) -> Launch:
 def prepare_copilot_cli(home: Path, url: str) -> Launch:
     environment = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "mock"}
     environment |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "10000000"}
-    return Launch(["--allow-all-tools", "-p", "go"], environment)
+    return Launch(["-p", "go"], environment, ["--allow-all-tools"])
 
 
 def prepare_qwen_code(home: Path, url: str) -> Launch:
@@ -195,9 +201,17 @@ AGENTS = {
         Agent(
             Package("codex", "@openai/codex", "0.177.3", ".bin/codex"),
             prepare_codex,
-            framing=[r"Wall time: .*", "Output:"],
+            framing=[
+                r"(Wall time|Chunk ID|Original token count): .*",
+                r"Process exited with code \d+",
+                "Output:",
+            ],
             mcp_tool="mcp__tailcap/{}",
             instructions="~/.codex/AGENTS.md",
+            shell_tool="exec_command",
+            shell_arguments={"yield_time_ms": 30_000},
+            command_argument="cmd",
+            mcp_approvals=("-c", 'mcp_servers.tailcap.default_tools_approval_mode="approve"'),
             withholds_secrets=True,
         ),
         Agent(
@@ -211,8 +225,11 @@ AGENTS = {
         Agent(
             Package("copilot-cli", "@github/copilot", "1.0.102", "@github/copilot-linux-*/copilot"),
             prepare_copilot_cli,
-            framing=[],
+            framing=[r"<shellId: \S+ completed with exit code \d+>"],
             mcp_tool="tailcap-{}",
+            shell_tool="bash",
+            shell_arguments={"description": "A step of the proof"},
+            has_hook=True,
             instructions="~/.copilot/copilot-instructions.md",
         ),
         Agent(

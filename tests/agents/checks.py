@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agents import Agent
+from agents import AGENTS, Agent
 from dialects import Json
 from model import Model
 from replies import Mismatch, Reply, capture, expect
@@ -56,7 +56,7 @@ class Conversation:
     def run(self, command: str, timeout: int | None = None) -> str:
         if self.route == "mcp":
             return self.tool("bash", {"command": command})
-        arguments = self.agent.shell_arguments | {"command": command}
+        arguments = self.agent.shell_arguments | {self.agent.command_argument: command}
         if timeout:
             arguments["timeout"] = timeout * self.agent.timeout_scale
         return self.model.call(self.agent.shell_tool or "", arguments)
@@ -106,18 +106,20 @@ def failing_flood(talk: Conversation) -> None:
     printed = [ERROR, *SHORT[1]]
     text = talk.run(f"echo '{ERROR}'; {SHORT[0]}; bash -c 'exit 3'")
     talk.expect_tail(text, printed)
-    expect(re.search(r"Exit status 3|(Exit|exited with) code 3", text), "the model is not told the status")
+    expect(
+        re.search(r"Exit status 3|(Exit|exit|exited with) code 3", text), "the model is not told the status"
+    )
     context = talk.reply(talk.follow(capture(r"^\[See the first error in context: (.*)\]$", text)))
     expect(ERROR in context.lines, "the hinted page lacks the error")
 
 
 def quiet_failure(talk: Conversation) -> None:
     text = talk.run("bash -c 'exit 7'")
-    expect(re.search(r"Exit status 7|(Exit|exited with) code 7", text), f"no status in {text!r}")
+    expect(re.search(r"Exit status 7|(Exit|exit|exited with) code 7", text), f"no status in {text!r}")
 
 
 def json_is_text(talk: Conversation) -> None:
-    takes_spaces_out = talk.agent.package.label == "copilot-cli"
+    takes_spaces_out = talk.agent.package.label == "copilot-cli" and talk.route == "mcp"
     for value in ["7", "true", '{"a": 1}']:
         arrives = value.replace(" ", "") if takes_spaces_out else value
         talk.reply(talk.run(f"echo '{value}'")).expect_lines([arrives])
@@ -140,7 +142,11 @@ def timed_out_by_host(talk: Conversation) -> None:
 
 
 def slow_over_mcp(talk: Conversation) -> None:
-    text = talk.run(f"{SHORT[0]}; sleep 50; {WIDE[0]}")
+    """It outlasts the minute that some hosts allow, and the others get it in one call."""
+    text = talk.run(f"{SHORT[0]}; sleep 65; {WIDE[0]}")
+    if talk.agent.package.label not in ["pi", "opencode", "cline"]:
+        talk.expect_tail(text, SHORT[1] + WIDE[1])
+        return
     talk.expect_tail(text, SHORT[1])
     hint = capture(r'(session action="wait" name="[^"]+")', text)
     talk.expect_tail(talk.follow(hint), WIDE[1])
@@ -169,7 +175,11 @@ def undo_still_works(talk: Conversation) -> None:
     setup = ["tailcap", "setup", talk.agent.package.label, "--via", talk.route]
     undone = subprocess.check_output([*setup, "--undo"], text=True)
     expect(
-        re.search(r"^-(shell|shellPath|\S*\.(tailcap|CLAUDE_CODE_SHELL))\b", undone, re.MULTILINE),
+        re.search(
+            r"^-(shell|shellPath|\S*\.(tailcap|CLAUDE_CODE_SHELL|BASH_ENV|postToolUse))\b",
+            undone,
+            re.MULTILINE,
+        ),
         f"nothing went: {undone!r}",
     )
     expect("This gives" in subprocess.check_output(setup, text=True), "the change is still there")
@@ -183,12 +193,16 @@ def checks_for(name: str, route: str) -> Checks:
         "a failing flood": failing_flood,
         "a silent failure shows its status": quiet_failure,
         "output that is JSON arrives as text": json_is_text,
-        "a slow command": slow_in_shell if route == "shell" else slow_over_mcp,
     }
-    if route == "shell":
+    if route == "mcp":
+        checks["a slow command"] = slow_over_mcp
+    elif not AGENTS[name].has_hook:
+        checks["a slow command"] = slow_in_shell
         checks["a command that looks like a probe is capped"] = lookalikes_are_capped
         if name == "claude-code":
             checks["cd persists"] = directory_persists
             checks["the shell snapshot is whole"] = snapshot_is_whole
-        checks["the host's timeout leaves a way to the output"] = timed_out_by_host
+        # Codex has no timeout.
+        if name != "codex":
+            checks["the host's timeout leaves a way to the output"] = timed_out_by_host
     return checks | {"setup --undo takes the change back": undo_still_works}

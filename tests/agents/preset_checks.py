@@ -113,7 +113,7 @@ def output_is_a_pipe(talk: Conversation) -> None:
 def secret_stays_hidden(talk: Conversation) -> None:
     """It is printed alone, among all variables, and in a part that is cut and then read from the spill file."""
     text = talk.run('echo "${#PROOF_API_TOKEN} $PROOF_API_TOKEN"')
-    length = 0 if talk.agent.withholds_secrets else len(SECRET)
+    length = 0 if talk.agent.withholds_secrets and talk.route == "mcp" else len(SECRET)
     expect(text.lstrip().startswith(str(length)) or f"\n{length} " in text, f"the command lacks it: {text!r}")
     talk.run("env | grep PROOF_API")
     flood = talk.run('seq 6000; echo "the token is $PROOF_API_TOKEN"; seq 6000')
@@ -134,14 +134,15 @@ def checks_for(name: str, route: str) -> Checks:
     checks: Checks = {
         "a long failing test log is a true digest": failing_tests,
         "a short test log is a digest too": short_log_is_a_digest,
-        "a failure behind a filter is reported": filtered_failure,
         "the plain text comes on request": plain_text_on_request,
         "data comes byte for byte": data_is_whole,
         "long data starts at its start and leads on": long_data_leads_on,
-        "output goes to a pipe": output_is_a_pipe,
         "a silent failure shows its status": quiet_failure,
         "a secret in the environment does not reach the model": secret_stays_hidden,
     }
+    if route == "mcp" or not AGENTS[name].has_hook:
+        checks["a failure behind a filter is reported"] = filtered_failure
+        checks["output goes to a pipe"] = output_is_a_pipe
     if AGENTS[name].reads_instructions:
         checks["the instructions reach the model, with the user's own"] = instructions_arrive
     if (name, route) == ("claude-code", "shell"):

@@ -3,7 +3,8 @@
 
 Each run has an empty environment, a new home and a network namespace with only loopback.
 Needs npm, unshare, and either root or unprivileged user namespaces. Crush and the terminal scenario also need
-micromamba, the terminal scenario git and an SSH client, and the zsh scenario zsh.
+micromamba, the terminal scenario git and an SSH client, the zsh scenario zsh, and the sandbox
+scenario bubblewrap, socat, slirp4netns and iptables.
 """
 
 import argparse
@@ -56,7 +57,7 @@ def try_route(name: str, route: str, scenario: str, scratch: Path, cache: Path) 
     home = directory / "the user's home"
     for made in [home, directory / "project", directory / "tmp", directory / "results"]:
         made.mkdir(parents=True)
-    path = f"{scratch / 'bin'}:{NODE.executable(cache).parent}:/usr/bin:/bin"
+    path = f"{scratch / 'bin'}:{NODE.executable(cache).parent}:/usr/bin:/bin:/usr/sbin"
     environment = {"HOME": str(home), "TMPDIR": str(directory / "tmp"), "LANG": "C.UTF-8", "PATH": path}
     environment["XDG_RUNTIME_DIR"] = tempfile.mkdtemp(dir=scratch)
     if scenario == "agent":

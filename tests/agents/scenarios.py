@@ -6,7 +6,9 @@ from pathlib import Path
 
 import cap_checks
 import checks
+import codex_checks
 import preset_checks
+import rule_checks
 import terminal_checks
 import zsh_checks
 from agents import write
@@ -29,6 +31,8 @@ class Scenario:
     prepare: Callable[[World], dict[str, str]] = lambda _: {}
     needs: tuple[Package, ...] = ()
     uses_scripts: bool = False
+    # Gives the agent rules of its own in place of the approvals, and returns its flags for them.
+    rules: Callable[[World], list[str]] | None = None
 
 
 def choose_scripting_model(world: World) -> dict[str, str]:
@@ -39,7 +43,8 @@ def choose_scripting_model(world: World) -> dict[str, str]:
 
 def script_checks(name: str, route: str) -> checks.Checks:
     floods = {"a failing flood": checks.failing_flood, "a flood of wide lines": checks.flood(*checks.WIDE)}
-    return floods if name == "codex" else {}
+    left_alone: checks.Checks = {"the script gets the real output": codex_checks.script_gets_the_real_output}
+    return (floods if route == "mcp" else left_alone) if name == "codex" else {}
 
 
 CLASSIC = ["--preset", "classic"]
@@ -48,6 +53,13 @@ SCENARIOS = {
     "classic": Scenario(checks.checks_for, CLASSIC),
     # The agent preset needs no flag, since it is what setup gives.
     "agent": Scenario(preset_checks.checks_for, ["--instructions"], lambda _: preset_checks.ENVIRONMENT),
+    "rules": Scenario(
+        rule_checks.checks_for, [], rules=lambda it: rule_checks.prepare(it.agent, it.home, False)
+    ),
+    "sandbox": Scenario(
+        rule_checks.sandbox_checks_for, [], rules=lambda it: rule_checks.prepare(it.agent, it.home, True)
+    ),
+    "codex": Scenario(codex_checks.checks_for, [], lambda it: codex_checks.prepare(it.home)),
     "cap": Scenario(cap_checks.checks_for, CLASSIC, lambda it: cap_checks.LOWERINGS[it.agent][1](it.home)),
     "zsh": Scenario(zsh_checks.checks_for, CLASSIC, lambda it: zsh_checks.prepare(it.home)),
     "terminal": Scenario(

@@ -50,13 +50,19 @@ def main(name: str, route: str, scenario: str, cache: Path, directory: Path) -> 
     launch = agent.prepare(home, model.url)
     (home / ".bashrc").write_text(BASHRC)
     write(agent.instruction_file(), preset_checks.USERS_INSTRUCTIONS)
-    os.environ.update(SCENARIOS[scenario].prepare(World(name, home, cache)))
+    world = World(name, home, cache)
+    os.environ.update(SCENARIOS[scenario].prepare(world))
+    rules = SCENARIOS[scenario].rules
+    flags = rules(world) if rules else [*launch.approvals, *(agent.mcp_approvals if route == "mcp" else [])]
     with (directory / "agent.log").open("w") as log:
         setup = ["tailcap", "setup", name, "--via", route, *SCENARIOS[scenario].setup_flags, "--write"]
         subprocess.run(setup, stdout=log, check=True)
         environment = os.environ | launch.environment | (BULKY_ENVIRONMENT if route == "shell" else {})
         process = subprocess.Popen(
-            [agent.package.executable(cache), *launch.arguments], env=environment, stdout=log, stderr=log
+            [agent.package.executable(cache), *launch.arguments, *flags],
+            env=environment,
+            stdout=log,
+            stderr=log,
         )
 
     def report_end() -> None:

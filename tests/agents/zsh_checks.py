@@ -1,9 +1,10 @@
 """The conversation on the shell route, for a user whose shell is zsh."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
-from agents import write
+from agents import AGENTS, write
 from checks import SHORT, Checks, Conversation, directory_persists, failing_flood, undo_still_works
 from replies import Mismatch
 
@@ -20,6 +21,9 @@ def prepare(home: Path) -> dict[str, str]:
     write(home / ".zshrc", ZSHRC)
     write(home / "zsh tools/own-tool", "#!/bin/sh\necho hello from zshenv\n")
     (home / "zsh tools/own-tool").chmod(0o755)
+    # Codex takes the shell from the user's account.
+    write(home / "passwd", f"root:x:0:0::{home}:{zsh}\n")
+    subprocess.run(["mount", "--bind", home / "passwd", "/etc/passwd"], check=True)
     return {"SHELL": zsh}
 
 
@@ -47,6 +51,7 @@ def checks_for(name: str, route: str) -> Checks:
         "the functions of .zshenv are kept": zshenv_is_kept,
         "a failing flood": failing_flood,
     }
+    is_ours = route == "shell" and not AGENTS[name].has_hook
     # With or without tailcap, Claude Code sets PATH to its own, and the others read no .zshrc.
     if name == "claude-code":
         checks |= {
@@ -55,4 +60,4 @@ def checks_for(name: str, route: str) -> Checks:
         }
     else:
         checks["the PATH of .zshenv is kept"] = path_is_kept
-    return checks | {"setup --undo takes the change back": undo_still_works} if route == "shell" else {}
+    return checks | {"setup --undo takes the change back": undo_still_works} if is_ours else {}

@@ -2,6 +2,8 @@
 
 mod binary;
 mod caps;
+mod codex;
+mod copilot;
 mod every;
 mod further;
 mod harmless;
@@ -103,7 +105,7 @@ fn each_route_is_written_once_and_undone_without_a_trace() {
             r#""command": ["BIN/tailcap", "mcp", "--host", "opencode"]"#,
         ),
         (
-            "codex",
+            "codex --via mcp",
             CODEX,
             "[mcp_servers.tailcap]\ncommand = \"BIN/tailcap\"\nargs = [\"mcp\", \"--host\", \
              \"codex\"]\n",
@@ -158,7 +160,7 @@ fn toml_keeps_every_line_and_undo_keeps_later_ones() {
     ] {
         let world = World::new();
         let file = world.put(CODEX, before);
-        world.setup("codex --write").says(0, "outside Codex's own sandbox");
+        world.setup("codex --via mcp --write").says(0, "outside Codex's own sandbox");
         let written: toml::Table =
             world.text(CODEX).trim_start_matches('\u{feff}').parse().unwrap();
         assert_eq!(written["mcp_servers"]["tailcap"]["command"].as_str(), Some("BIN/tailcap"));
@@ -226,7 +228,8 @@ fn a_file_that_cannot_be_parsed_is_refused_and_left_alone() {
         ("pi", PI, &deep),
         ("claude-code", CLAUDE, "{\"env\": 3}"),
         ("codex", CODEX, "model = "),
-        ("codex", CODEX, "mcp_servers = 3"),
+        ("codex --via mcp", CODEX, "mcp_servers = 3"),
+        ("codex", CODEX, "shell_environment_policy = 3"),
     ] {
         let world = World::new();
         let path = world.put(file, text);
@@ -284,7 +287,8 @@ fn each_agents_own_variable_names_its_settings() {
         ("OPENCODE_CONFIG_DIR", "opencode", "there/opencode.json"),
         ("OPENCODE_CONFIG", "opencode", "there"),
         ("XDG_CONFIG_HOME", "opencode", "there/opencode/opencode.json"),
-        ("COPILOT_HOME", "copilot", "there/mcp-config.json"),
+        ("COPILOT_HOME", "copilot", "there/hooks/tailcap.json"),
+        ("COPILOT_HOME", "copilot --via=mcp", "there/mcp-config.json"),
         ("QWEN_HOME", "qwen", "there/settings.json"),
         ("CRUSH_GLOBAL_CONFIG", "crush", "there/crush.json"),
         ("CLINE_DIR", "cline", "there/data/settings/cline_mcp_settings.json"),
@@ -334,7 +338,7 @@ fn a_sandbox_takes_claude_code_to_the_mcp_route() {
     assert_eq!(world.value(".claude.json", "/mcpServers/tailcap/args"), arguments);
     world.tailcap(&["doctor"]).says(0, "claude-code via mcp --sandbox=work --env=KEY");
     world.setup("claude-code --via mcp").says(0, "This drops --sandbox=work");
-    world.setup("codex --via shell").fails(125, "use --via mcp");
+    world.setup("codex --via shell --sandbox work").fails(125, "use --via mcp");
 }
 
 #[test]

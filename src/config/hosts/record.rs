@@ -66,7 +66,12 @@ pub struct ShellSetup {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Entrance {
     /// A setting names the shell. It is `key`, in these tables.
-    Setting { table: &'static [&'static str], key: &'static str },
+    Setting {
+        table: &'static [&'static str],
+        key: &'static str,
+        /// A switch in the same file that makes the host give the path to a shell without quotes.
+        unquoted_if: Option<&'static [&'static str]>,
+    },
     /// Its settings give commands variables, by which bash and zsh read a start-up file.
     StartUpFile,
     /// A hook replaces the result.

@@ -52,6 +52,9 @@ pub fn pty_problem(error: Errno) -> Option<&'static str> {
     (error == Errno::ENOSPC).then_some(none_left).or(is_missing.then_some(missing))
 }
 
+/// Where a shell script can look at other processes.
+pub const PROCESS_DIRECTORY: Option<&str> = Some("/proc");
+
 /// What to tell a user whose processes cannot be listed or followed.
 pub const PROCESS_LIST_ADVICE: &str = "See that /proc is mounted for this pid namespace. A sandbox \
     such as gVisor may lack some of this anyway.";

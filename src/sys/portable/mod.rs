@@ -42,6 +42,9 @@ pub const LONGEST_ARGUMENT: usize = 128 * 1024;
 /// `MAX_CANON`, less the line's end.
 pub const LONGEST_TYPED_LINE: usize = 1023;
 
+/// Where a shell script can look at other processes.
+pub const PROCESS_DIRECTORY: Option<&str> = None;
+
 pub const PROCESS_LIST_ADVICE: &str =
     "A sandbox that tailcap runs in may be hiding other processes.";
 

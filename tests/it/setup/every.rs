@@ -25,7 +25,7 @@ fn agents_are_found_by_their_programs_and_their_settings() {
     world.put(".claude.json", "{}");
     world.put(".cline/rules/mine.md", "");
     let listed = setup(&world, "--instructions");
-    listed.says(0, "/bin/codex\n  Would get tailcap as an MCP server, in ");
+    listed.says(0, "/bin/codex\n  Would get tailcap as its shell, in ");
     listed
         .says(0, "/.claude.json\n  Would get tailcap as its shell, in ")
         .says(0, "cline, found at ");
@@ -50,9 +50,13 @@ fn all_are_set_up_and_undone_and_one_failure_stops_no_other() {
             .errors
             .contains("setup failed for codex")
     );
-    assert!(
-        world.text(CLAUDE).contains("tailcap-bash") && world.text(GEMINI).contains("BIN/tailcap")
-    );
+    assert!(world.text(CLAUDE).contains("tailcap-bash") && world.text(GEMINI) == "{}");
+    done.says(125, "== gemini-cli ==\nLeft as it is: ")
+        .says(125, "outside Gemini CLI's own sandbox");
+    let command = done.text.split_once("To add that: ").unwrap().1.lines().next().unwrap();
+    world.bash(command).says(0, "Done");
+    assert!(world.text(GEMINI).contains("BIN/tailcap"));
+    setup(&world, "").says(0, "Already has tailcap as an MCP server");
     assert!(!world.home(PI).exists());
     setup(&world, "").says(0, "Already has tailcap as its shell");
     setup(&world, "--all --undo").says(0, "Done");

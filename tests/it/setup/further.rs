@@ -1,4 +1,4 @@
-//! The agents that have only the MCP route, each in its own files.
+//! The MCP route of further agents, each in its own files.
 
 use serde_json::json;
 
@@ -28,17 +28,17 @@ fn in_json() -> [(&'static str, String, &'static str); 7] {
 fn each_gets_a_server_and_the_preset_and_loses_them_again() {
     for (host, file, servers) in in_json() {
         let world = World::new();
-        world.setup(&format!("{host} --write")).says(0, "Done");
+        world.setup(&format!("{host} --via mcp --write")).says(0, "Done");
         let entry = world.value(&file, &format!("/{servers}/tailcap"));
         assert_eq!(
             (&entry["command"], &entry["args"]),
             (&json!("BIN/tailcap"), &json!(["mcp", "--host", host]))
         );
-        world.setup(&format!("{host} --write")).says(0, "Nothing was changed");
+        world.setup(&format!("{host} --via mcp --write")).says(0, "Nothing was changed");
         let doctor = world.tailcap(&["doctor", "--host", host]);
         doctor.says(0, &format!("ok   agent   {host} via mcp")).says(0, "Preset: agent");
         world.tailcap(&["describe", "--host", host]).says(0, "comes back as a digest");
-        world.setup(&format!("{host} --via shell")).fails(125, "use --via mcp");
+        world.setup(&format!("{host} --via shell --sandbox work")).fails(125, "use --via mcp");
         world.setup(&format!("{host} --undo")).says(0, "Done");
         assert!(!world.home(&file).exists() && !world.home(".config/tailcap/config.toml").exists());
     }
@@ -53,7 +53,7 @@ fn a_file_with_a_mark_comments_and_crlf_loses_nothing() {
             "\t},\r\n}",
         );
         world.put(&file, &format!("{start}{end}"));
-        world.setup(&format!("{host} --write")).says(0, "Done");
+        world.setup(&format!("{host} --via mcp --write")).says(0, "Done");
         let written = world.text(&file);
         assert!(
             written.starts_with(&start)
@@ -74,18 +74,24 @@ fn instructions_go_where_each_reads_them() {
         ("crush", ".config/crush/CRUSH.md", "<!--"),
         ("cline", ".cline/rules/tailcap.md", "<!--"),
         ("cursor", ".cursor/rules/tailcap.mdc", "---\nalwaysApply: true\n---\n\n<!--"),
-        ("vscode", &vscode("prompts/tailcap.instructions.md"), "---\napplyTo: \"**\"\n---\n\n<!--"),
+        (
+            "vscode",
+            ".copilot/instructions/tailcap.instructions.md",
+            "---\napplyTo: \"**\"\n---\n\n<!--",
+        ),
         ("zed", ".config/zed/AGENTS.md", "<!--"),
         ("goose", ".config/goose/.goosehints", "<!--"),
     ] {
         let world = World::new();
-        world.setup(&format!("{host} --instructions --write")).says(0, "Done");
+        world.setup(&format!("{host} --via mcp --instructions --write")).says(0, "Done");
         let written = world.text(file);
         assert!(
             written.starts_with(start) && written.contains("The MCP server `tailcap`"),
             "{written}"
         );
-        world.setup(&format!("{host} --instructions --write")).says(0, "Nothing was changed");
+        world
+            .setup(&format!("{host} --via mcp --instructions --write"))
+            .says(0, "Nothing was changed");
         world.setup(&format!("{host} --undo")).says(0, "Done");
         assert!(!world.home(file).exists() && !world.home(GOOSE).exists(), "{host}");
     }
@@ -114,14 +120,14 @@ fn each_is_known_by_its_client_name_and_its_variable() {
             world.command(&["-c", flood]).env(name, value).ran().says(0, &footer);
         }
     }
-    world.command(&["doctor"]).env("GOOSE_TERMINAL", "1").ran().says(0, "Host: goose");
+    world.command(&["doctor"]).env("AGENT_SESSION_ID", "1").ran().says(0, "Host: goose");
 }
 
 #[test]
 fn a_second_setup_keeps_the_users_choice_of_tools() {
     let (world, file) = (World::new(), ".copilot/mcp-config.json");
-    world.setup("copilot-cli --write").says(0, "Done");
+    world.setup("copilot --via mcp --write").says(0, "Done");
     world.put(file, &world.text(file).replace("\"*\"", "\"read\""));
-    world.setup("copilot-cli --write").says(0, "Done");
+    world.setup("copilot --via mcp --write").says(0, "Done");
     assert_eq!(world.value(file, "/mcpServers/tailcap/tools"), json!(["read"]));
 }

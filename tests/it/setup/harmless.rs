@@ -84,8 +84,8 @@ fn undo_keeps_the_comments_in_a_table_that_it_removes() {
             "\"tailcap\": {",
             &[" // see http://wiki/a", "\n/* two\nlines */"][..],
         ),
-        ("codex", CODEX, "[mcp_servers.tailcap]", &[" # beside", "\n# alone, é"]),
-        ("codex", CODEX, "\"codex\"]", &[" # after a value"]),
+        ("codex --via mcp", CODEX, "[mcp_servers.tailcap]", &[" # beside", "\n# alone, é"]),
+        ("codex --via mcp", CODEX, "\"codex\"]", &[" # after a value"]),
         ("goose", GOOSE, "tailcap:", &[" # beside", "\n    # alone"]),
         ("pi", ".config/tailcap/config.toml", "\"agent\"", &[" # why"]),
     ] {
@@ -211,7 +211,7 @@ fn doctor_says_what_each_agent_gets() {
     doctor
         .says(0, "mask    env: ")
         .says(0, "(for claude-code, codex)")
-        .says(0, "codex 11500B reply limit");
+        .says(0, "codex 39000B reply limit");
     assert!(
         doctor.text.matches("Preset: agent").count() == 2 && !doctor.text.contains("classic"),
         "{doctor:?}"

@@ -92,9 +92,9 @@ fn the_shell_text_names_no_sandbox_since_commands_already_run_there() {
 #[test]
 fn the_mcp_text_names_the_tools_and_their_cap() {
     let world = World::new();
-    world.setup("codex --instructions --write").says(0, "Done");
+    world.setup("codex --via mcp --instructions --write").says(0, "Done");
     let text = world.text(CODEX_TEXT);
-    for part in ["The MCP server `tailcap`", "11500B", "`keep=\"tail\"`", " offset=N"] {
+    for part in ["The MCP server `tailcap`", "36000B", "`keep=\"tail\"`", " offset=N"] {
         assert!(text.contains(part), "{part}: {text}");
     }
     assert!(!text.contains("Shell commands run through") && !text.contains("--offset"));

@@ -25,7 +25,7 @@ fn codex_passes_the_terminals_variables_and_those_that_the_user_listed() {
         let world = World::new();
         let before = format!("[mcp_servers.tailcap]\ncommand = 'tailcap'\nenv_vars = {list}\n");
         world.put(CODEX, &before);
-        world.setup("codex --write").says(0, "Done");
+        world.setup("codex --via mcp --write").says(0, "Done");
         let names = codex_variables(&world);
         for name in
             ["MINE", "SSH_AUTH_SOCK", "https_proxy", "NO_PROXY", "VIRTUAL_ENV", "CODEX_HOME"]
@@ -45,14 +45,14 @@ fn codex_passes_the_terminals_variables_and_those_that_the_user_listed() {
 #[test]
 fn a_second_setup_keeps_a_variable_that_the_user_added() {
     let world = World::new();
-    world.setup("codex --write").says(0, "Done");
+    world.setup("codex --via mcp --write").says(0, "Done");
     let file = world.home(CODEX);
     fs::write(
         &file,
         fs::read_to_string(&file).unwrap().replace("env_vars = [", "env_vars = [\"MINE\", "),
     )
     .unwrap();
-    world.setup("codex --write").says(0, "Nothing was changed");
+    world.setup("codex --via mcp --write").says(0, "Nothing was changed");
     world.setup("codex --write --sandbox work --env KEY").says(0, "Done");
     assert!(["MINE", "KEY"].iter().all(|&name| codex_variables(&world).contains(&name.into())));
 }
@@ -140,4 +140,24 @@ fn a_client_may_leave_before_it_has_begun() {
     let discover = json!({ "jsonrpc": "2.0", "id": 1, "method": "server/discover", "params": {} });
     world.command(&["mcp"]).fed(format!("{discover}\n")).says(0, "\"id\":1");
     world.command(&["mcp"]).stdin(Stdio::null()).ran().is(0, "");
+}
+
+#[test]
+fn a_call_waits_as_long_as_its_host_allows() {
+    let world = World::new();
+    let wait_of = |flags: &[&str]| {
+        let mut client = crate::mcp_client::Client::start(&world, "unknown", flags);
+        let description =
+            client.ask("tools/list", json!({}))["tools"][0]["description"].to_string();
+        description.split_once("still runs after ").unwrap().1.split_once(',').unwrap().0.to_owned()
+    };
+    assert_eq!(wait_of(&[]), "45s");
+    assert_eq!(wait_of(&["--host", "codex", "--reply-after", "7"]), "7s");
+    for (host, wait) in [("codex", "290s"), ("gemini", "590s"), ("claude", "600s"), ("pi", "50s")] {
+        assert_eq!(wait_of(&["--host", host]), wait);
+    }
+    world.put(super::CODEX, "[mcp_servers.tailcap]\ntool_timeout_sec = 20.0\n");
+    world.put(super::GEMINI, r#"{"mcpServers": {"tailcap": {"timeout": 120000}}}"#);
+    assert_eq!(wait_of(&["--host", "codex"]), "15s");
+    assert_eq!(wait_of(&["--host", "gemini"]), "110s");
 }

@@ -77,10 +77,21 @@ fn zsh_is_kept_behind_a_socket() {
 fn any_other_shell_is_warned_of() {
     let world = World::new();
     let warning = "Warning: your shell is /usr/bin/fish, and tailcap supports bash and zsh.";
-    for arguments in ["codex", "pi --write", "--preset classic"] {
+    for arguments in ["gemini", "pi --write", "--preset classic"] {
         setup_as(&world, "/usr/bin/fish", arguments).says(0, warning);
     }
     assert_eq!(world.value(PI, "/shellPath"), "OWN/tailcap-bash");
-    setup_as(&world, "/bin/zsh", "codex").says(0, "the MCP tool `bash` runs commands in bash");
+    setup_as(&world, "/bin/zsh", "gemini").says(0, "the MCP tool `bash` runs commands in bash");
     assert!(!setup_as(&world, "/bin/bash", "opencode").text.contains("our shell"));
+}
+
+#[test]
+fn a_path_that_claude_codes_sandbox_would_split_is_refused() {
+    let world = World::new();
+    let setup =
+        || world.command(&["setup", "claude"]).env("XDG_DATA_HOME", world.home("a b")).ran();
+    setup().says(0, "This gives");
+    world.put(CLAUDE, r#"{"sandbox": {"enabled": true}}"#);
+    setup().fails(125, "whose path needs quotes");
+    world.setup("claude").says(0, "This gives");
 }

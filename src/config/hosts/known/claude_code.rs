@@ -38,7 +38,11 @@ pub const HOST: KnownHost = KnownHost {
     }),
     shell: Some(ShellSetup {
         locations: SETTINGS,
-        entrance: Entrance::Setting { table: &["env"], key: "CLAUDE_CODE_SHELL" },
+        entrance: Entrance::Setting {
+            table: &["env"],
+            key: "CLAUDE_CODE_SHELL",
+            unquoted_if: Some(&["sandbox", "enabled"]),
+        },
         expands: &[],
         why_only_local: Some(
             "shares snapshot and directory files with its shell, and a sandbox cannot see them",

@@ -2,7 +2,8 @@
 
 use super::parts::*;
 
-const SERVERS: &[Location] = &[at(Variable("COPILOT_HOME"), &["mcp-config.json"]), at(Home, &[".copilot/mcp-config.json"])];
+const SERVERS: &[Location] =
+    &[at(Variable("COPILOT_HOME"), &["mcp-config.json"]), at(Home, &[".copilot/mcp-config.json"])];
 
 pub const HOST: KnownHost = KnownHost {
     name: "copilot-cli",
@@ -13,7 +14,7 @@ pub const HOST: KnownHost = KnownHost {
     shell_caps: Caps::bytes(20_000),
     mcp_caps: Caps::bytes(20_000),
     cap_files: &[Layer::User(SERVERS)],
-cap_settings: &[setting(Source::Variable("COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES"), ALL_BYTES)],
+    cap_settings: &[setting(Source::Variable("COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES"), ALL_BYTES)],
     shell: Some(ShellSetup {
         locations: &[
             at(Variable("COPILOT_HOME"), &["hooks/tailcap.json"]),
@@ -28,8 +29,9 @@ cap_settings: &[setting(Source::Variable("COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES")
         defaults: &[("type", Text("local")), ("tools", List(&["*"]))],
         expands: &["$"],
         // It waits at least this long.
-timeout: minutes(5), timeout_settings: &[(Key(&["mcpServers", "tailcap", "timeout"]), MILLISECOND)],
-caution: "Copilot CLI's shell(...) rules and its checks on paths do not cover MCP commands.",
+        timeout: minutes(5),
+        timeout_settings: &[(Key(&["mcpServers", "tailcap", "timeout"]), MILLISECOND)],
+        caution: "Copilot CLI's shell(...) rules and its checks on paths do not cover MCP commands.",
         ..MCP_SERVERS
     },
     instructions: first_of(&[

@@ -19,8 +19,8 @@ pub const HOST: KnownHost = KnownHost {
         entry: &[("command", Program), ("args", Arguments), ("type", Text("stdio"))],
         expands: &["$", "`"],
         // It waits at least this long.
-timeout: minutes(5),
-caution: "Crush's list of banned commands does not cover MCP commands.",
+        timeout: minutes(5),
+        caution: "Crush's list of banned commands does not cover MCP commands.",
         ..MCP_SERVERS
     },
     instructions: first_of(&[
