@@ -5,6 +5,7 @@ prove.py starts this inside new namespaces, with an empty environment. It prints
 
 import fcntl
 import os
+import shlex
 import socket
 import struct
 import subprocess
@@ -49,6 +50,9 @@ def main(name: str, route: str, scenario: str, cache: Path, directory: Path) -> 
     model = Model(directory / "results")
     launch = agent.prepare(home, model.url)
     (home / ".bashrc").write_text(BASHRC)
+    if name == "codex":
+        # Its login shell sets PATH anew.
+        write(home / ".profile", f"PATH={shlex.quote(os.environ['PATH'])}\n")
     write(agent.instruction_file(), preset_checks.USERS_INSTRUCTIONS)
     world = World(name, home, cache)
     os.environ.update(SCENARIOS[scenario].prepare(world))

@@ -71,7 +71,7 @@ fn a_log_becomes_a_digest_and_other_results_stay() {
         replaced(&world, "sleep 9", "<command started in background with shellId: 1>"),
         None
     );
-    let plain = log(400).replace(TOKEN, "") + FAILED;
+    let plain = seq(1, 2002) + &log(400).replace(TOKEN, "") + FAILED;
     assert_eq!(replaced(&world, "tailcap --keep=tail -c 'cargo test'", &plain), None);
     assert_eq!(
         answer(&world, &json!({ "tool_name": "run_in_terminal", "tool_response": log(400) })),
@@ -86,6 +86,15 @@ fn the_hosts_file_is_read_only_if_the_host_can_have_made_it() {
     let digest = replaced(&world, "cargo test", &pointer_to(&saved)).unwrap();
     let full = digest.split_once("Full output: ").unwrap().1.split_once(']').unwrap().0;
     assert_eq!(fs::read_to_string(full).unwrap(), log(4000).replace(TOKEN, "[masked:API_TOKEN]"));
+
+    let original = world.write("../spill/original-output-1798-f89f.txt", log(400));
+    let compacted = format!(
+        "Shell output was automatically compacted. Compacted output below. Original at {}; only use if needed.\n\n[omitted]\n{FAILED}",
+        original.display()
+    );
+    assert!(replaced(&world, "cargo test", &compacted).unwrap().contains("400 passing tests"));
+    fs::remove_file(original).unwrap();
+    assert_eq!(replaced(&world, "cargo test", &compacted), None);
 
     let linked = world.path("spill/1-copilot-tool-output-link.txt");
     symlink(&saved, &linked).unwrap();

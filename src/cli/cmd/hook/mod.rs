@@ -69,8 +69,8 @@ pub fn run(Arguments { agent, flags }: Arguments, leading: Flags) -> Result<(), 
     let result = ShellResult::parse(text);
     let command = event.command();
     let is_from_tailcap = command.simple_commands().iter().any(|it| it.starts_with("tailcap "));
-    if result.is_cut {
-        // No file of ours could be the full output, so nothing more is left out.
+    if result.is_cut || (is_from_tailcap && !result.is_in_file()) {
+        // The text has been cut already, and no file of it could be the full output.
         settings.limits = Limits::new(usize::MAX, 2 * text.len());
     } else if is_from_tailcap {
         settings.limits.keep = Keep::Tail;

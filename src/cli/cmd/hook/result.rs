@@ -8,6 +8,7 @@ use std::path::Path;
 use crate::output::{Exit, Outcome, State};
 
 const TOO_LARGE: &str = "Output too large to read at once (";
+const COMPACTED: &str = "Shell output was automatically compacted. ";
 const TRUNCATED: &str = "<shell output truncated";
 
 pub struct ShellResult<'a> {
@@ -34,8 +35,13 @@ impl<'a> ShellResult<'a> {
             None => Outcome::in_state(State::Running),
         };
         let saved = saved_output(text);
-        let is_cut = saved.is_none() && (text.starts_with(TOO_LARGE) || whole.contains(TRUNCATED));
+        let points_at_file = [TOO_LARGE, COMPACTED].iter().any(|start| text.starts_with(start));
+        let is_cut = saved.is_none() && (points_at_file || whole.contains(TRUNCATED));
         Self { text, ending, saved, outcome, is_cut }
+    }
+
+    pub fn is_in_file(&self) -> bool {
+        self.saved.is_some()
     }
 
     pub fn output(&self) -> Box<dyn Read + '_> {
@@ -54,15 +60,28 @@ impl<'a> ShellResult<'a> {
     }
 }
 
+/// The file that the first line of `text` names, if the host gives its files such names, and the
+/// least size that it must have.
+fn named_file(text: &str) -> Option<(&Path, u64)> {
+    let line = text.lines().next()?;
+    if let Some(rest) = line.strip_prefix(COMPACTED) {
+        let path = Path::new(rest.split_once("Original at ")?.1.rsplit_once("; ")?.0);
+        return path.file_name()?.to_str()?.starts_with("original-output-").then_some((path, 1));
+    }
+    let (size, path) = line.strip_prefix(TOO_LARGE)?.split_once("). Saved to: ")?;
+    let path = Path::new(path);
+    let (time, _) = path.file_name()?.to_str()?.split_once("-copilot-tool-output-")?;
+    time.parse::<u64>().ok()?;
+    Some((path, crate::text::size::parse(size).ok()? / 10 * 9))
+}
+
 /// Opens the file that `text` names. A command can print the same sentence, so the file must be
 /// one that the host could have made: its place, its name, its owner and its size must all be right.
 fn saved_output(text: &str) -> Option<(File, u64)> {
-    let (size, path) = text.lines().next()?.strip_prefix(TOO_LARGE)?.split_once("). Saved to: ")?;
-    let path = Path::new(path);
-    let (time, _) = path.file_name()?.to_str()?.split_once("-copilot-tool-output-")?;
+    let (path, least_size) = named_file(text)?;
     let is_in_place =
         path.parent()?.canonicalize().ok()? == std::env::temp_dir().canonicalize().ok()?;
-    if time.parse::<u64>().is_err() || !path.is_absolute() || !is_in_place {
+    if !path.is_absolute() || !is_in_place {
         return None;
     }
     let file = File::options()
@@ -73,7 +92,5 @@ fn saved_output(text: &str) -> Option<(File, u64)> {
     let found = file.metadata().ok()?;
     let is_own =
         found.is_file() && found.nlink() == 1 && found.uid() == nix::unistd::geteuid().as_raw();
-    let is_long_enough =
-        crate::text::size::parse(size).is_ok_and(|stated| found.len() >= stated / 10 * 9);
-    (is_own && is_long_enough).then_some((file, found.len()))
+    (is_own && found.len() >= least_size).then_some((file, found.len()))
 }
