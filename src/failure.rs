@@ -9,7 +9,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use crate::mask::{Masker, Refusal};
-use crate::options::{MalformedField, Settings};
+use crate::options::{BadArguments, MalformedField, Settings};
 use crate::output::status;
 use crate::sys;
 use crate::text::{BadValue, shorten};
@@ -53,6 +53,7 @@ impl<R: Reason> From<R> for Failure {
     }
 }
 
+impl Reason for BadArguments {}
 impl Reason for BadValue {}
 impl Reason for MalformedField {}
 impl Reason for Refusal {}

@@ -9,6 +9,8 @@ mod masking;
 mod measure;
 mod pi;
 mod sessions;
+#[path = "../../tests/it/sessions/sshd.rs"]
+mod sshd;
 mod table;
 mod upstream;
 

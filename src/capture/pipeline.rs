@@ -145,6 +145,12 @@ impl<S: Replay> Pipeline<S> {
         self.masked.add(earlier.stages.take_tally());
     }
 
+    /// What has been masked since the last [`Pipeline::restart`].
+    pub fn masked(&mut self) -> Tally {
+        self.masked.add(self.stages.take_tally());
+        self.masked.clone()
+    }
+
     pub fn masking_state(&self) -> MaskingState {
         self.stages.masking_state()
     }
@@ -206,8 +212,7 @@ impl<S: Replay> Pipeline<S> {
             }
             context.add(note);
         }
-        self.masked.add(self.stages.take_tally());
-        context.masked.add(self.masked.clone());
+        context.masked.add(self.masked());
         context.secrets = self.stages.secrets().cloned();
         let failure = context.outcome.exit_code.filter(|code| *code != 0);
         if let Some(code) =

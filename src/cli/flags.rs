@@ -117,7 +117,10 @@ fn request_arg(argument: &Argument) -> Option<Arg> {
             let long = argument.long.map_or_else(|| argument.name.replace('_', "-"), str::to_owned);
             arg.long(long).short(argument.short).aliases(argument.alias)
         }
-        Placement::Positional => arg.required(argument.is_required),
+        Placement::Positional => match argument.unless {
+            Some(other) => arg.required_unless_present(other),
+            None => arg.required(argument.is_required),
+        },
         Placement::Rest => arg.num_args(1..).required(true).trailing_var_arg(true),
         Placement::AfterDashes => arg.num_args(1..).last(true),
     })

@@ -8,7 +8,7 @@ use super::connect::lost;
 use crate::capture::{FilePipeline, sweep};
 use crate::daemon::SessionError;
 use crate::failure::Failure;
-use crate::options::{Op, Settings, Subject};
+use crate::options::{ListRequest, Op, Settings, StopRequest, Subject};
 use crate::output::notes::{SessionCalls, SessionNote};
 use crate::output::{Context, Reply};
 use crate::protocol::FollowUp;
@@ -63,10 +63,11 @@ pub fn answer_without_daemon(op: &Op, settings: &Settings) -> Result<Answer, Fai
             Err(SessionError::Unknown(SessionCalls { name, hints: &settings.limits.hints }).into())
         }
         Subject::AllSessions => {
-            let reply = if let Op::List(list) = op
-                && !list.first_rows.is_empty()
+            let reply = if let Op::List(ListRequest { first_rows, .. })
+            | Op::Stop(StopRequest { first_rows, .. }) = op
+                && !first_rows.is_empty()
             {
-                FilePipeline::reply_to_text(&list.first_rows.concat(), settings, Context::default())
+                FilePipeline::reply_to_text(&first_rows.concat(), settings, Context::default())
             } else {
                 Reply::notice(&settings.limits, [SessionNote::NoSessions])
             };

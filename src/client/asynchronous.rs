@@ -56,6 +56,15 @@ pub async fn next_reply(wire: &mut AsyncWire, settings: &Settings) -> Result<Rep
     }
 }
 
+/// Makes a call for the sake of the JSON fields that come beside its reply.
+pub async fn details(op: Op, settings: &Settings) -> Result<serde_json::Value, Failure> {
+    let Some(mut wire) = open(&op, settings).await? else { return Ok(serde_json::Value::Null) };
+    let in_time =
+        tokio::time::timeout(reply_timeout(&op).unwrap_or_default(), wire.receive::<Received>());
+    let message = in_time.await.map_err(|late| lost(late.into()))?.map_err(lost)?;
+    message.error.map_or(Ok(message.details.unwrap_or_default()), Err)
+}
+
 /// Makes any call but `run`, which has no time limit and so needs [`open`] and [`next_reply`].
 pub async fn call(op: Op, settings: &Settings) -> Result<Reply, Failure> {
     let Some(mut wire) = open(&op, settings).await? else {

@@ -7,7 +7,8 @@ use super::error::ClientError;
 use crate::failure::Failure;
 use crate::mask::Mask;
 use crate::options::{
-    ExecRequest, OneShot, Op, OsText, Project, Settings, StartRequest, Subject, Target, Waiting,
+    ExecRequest, OneShot, Op, OsText, Project, Settings, StartRequest, StopRequest, Subject,
+    Target, Waiting,
 };
 use crate::output::Hints;
 use crate::protocol::wire::Wire;
@@ -43,8 +44,8 @@ pub fn build(op: &Op, settings: &Settings, is_for_sandbox: bool) -> Result<Reque
             op.may_start_session() || matches!(settings.limits.hints, Hints::Mcp { .. });
     }
     let mut op = op.clone();
-    if let Op::Start(StartRequest { zsh, argv: None, .. })
-    | Op::Exec(ExecRequest { zsh, start: true, .. }) = &mut op
+    if let Op::Start(StartRequest { zsh, argv: None, via: None, .. })
+    | Op::Exec(ExecRequest { zsh, start: true, via: None, .. }) = &mut op
     {
         zsh.clone_from(&settings.session_zsh);
     }
@@ -53,6 +54,7 @@ pub fn build(op: &Op, settings: &Settings, is_for_sandbox: bool) -> Result<Reque
 
 /// Connects and sends the request. `None` if it asks about sessions and no daemon is running.
 pub fn send(op: &Op, settings: &Settings) -> Result<Option<Wire>, Failure> {
+    op.check()?;
     let Some(Connection { mut wire, greeting, socket }) =
         connect(settings, op.may_start_session())?
     else {
@@ -66,7 +68,9 @@ pub fn send(op: &Op, settings: &Settings) -> Result<Option<Wire>, Failure> {
     );
     // Another build may ignore a field, even one that asks for masking. Its sessions can still be
     // seen and ended.
-    if greeting.build != BUILD && !matches!(op, Op::List(_) | Op::Stop(_)) {
+    if greeting.build != BUILD
+        && !matches!(op, Op::List(_) | Op::Stop(StopRequest { all: false, .. }))
+    {
         let Greeting { tailcap: version, pid, .. } = greeting;
         let target = settings.target.clone();
         return Err(ClientError::OtherBuild { socket: quote(socket), version, target, pid }.into());

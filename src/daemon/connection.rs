@@ -14,10 +14,10 @@ use tokio::time::timeout;
 use super::error::DaemonError;
 use super::session::{self, Action, Answer, Call, Goals, Handle, Summary};
 use super::shared::Daemon;
-use super::{SessionError, access, worker};
+use super::{SessionError, access, several, worker};
 use crate::command::{CommandLine, Shell};
 use crate::failure::Failure;
-use crate::options::{ExecRequest, ListRequest, Op, OsText, Settings, StartRequest, WaitRequest};
+use crate::options::{ExecRequest, ListRequest, Op, OsText, Settings, StartRequest, StopRequest};
 use crate::output::notes::{SessionCalls, SessionNote};
 use crate::output::{Context, Reply};
 use crate::protocol::wire::{AsyncWire, Lines};
@@ -94,6 +94,12 @@ async fn dispatch(
             is_person,
         )
     };
+    if let Op::Wait(request) = &op
+        && request.is_for_several()
+    {
+        let any = several::wait_for_any(request, &settings, &caller, &daemon.registry);
+        return call_session(any, acknowledges, wire).await;
+    }
     // This comes first, so that nothing is started or typed for a call with a bad pattern.
     let waits = op.waiting().is_some();
     let goals = Goals::prepare(op.waiting()).await?;
@@ -108,14 +114,16 @@ async fn dispatch(
         Op::Start(request) if !waits => {
             return start(&request, caller, &settings, wire, daemon).await;
         }
-        Op::Start(StartRequest { argv: None, .. }) => {
+        Op::Start(StartRequest { argv: None, via, waiting, .. })
+            if via.is_none() || waiting.has_goal() =>
+        {
             return Err(SessionError::NothingToWaitFor.into());
         }
         Op::Start(request) => {
             let handle = session::start(&request, caller.clone(), &settings, daemon).await?;
             notes = notes_on_start_for_call(&request, &settings, daemon);
             is_tied = request.tied;
-            (handle, Action::Wait(WaitRequest { name: request.name, waiting: request.waiting }))
+            (handle, Action::Wait(request.waiting))
         }
         Op::Exec(request) if request.start => {
             let handle;
@@ -131,10 +139,15 @@ async fn dispatch(
         }
         Op::Exec(request) => (session(&request.name)?, Action::Exec(request)),
         Op::Send(request) => (session(&request.name)?, Action::Send(request)),
-        Op::Wait(request) => (session(&request.name)?, Action::Wait(request)),
+        Op::Wait(request) => (session(request.first_name())?, Action::Wait(request.waiting)),
+        Op::Restart(request) => (session(&request.name)?, Action::Restart(request.waiting)),
         Op::Screen(request) => (session(&request.name)?, Action::Screen),
         Op::Signal(request) => (session(&request.name)?, Action::Signal(request)),
         Op::Resize(request) => (session(&request.name)?, Action::Resize(request)),
+        Op::Stop(StopRequest { all: true, first_rows, .. }) => {
+            let reply = several::stop_all(&first_rows, &settings, &caller, &daemon.registry).await;
+            return send(wire, &Ok(reply).into()).await.map_err(Failure::cannot("reply"));
+        }
         Op::Stop(request) => (session(&request.name)?, Action::Stop),
     };
     // A client that does not acknowledge may leave at once, and still expect its call to take
@@ -178,7 +191,7 @@ async fn stay_tied(handle: &Handle, wire: &mut AsyncWire) {
 
 /// For `exec --start`. Also returns the notes for a session that is new.
 async fn find_or_start(
-    ExecRequest { name, command, rc, zsh, .. }: &ExecRequest,
+    ExecRequest { name, command, rc, zsh, via, .. }: &ExecRequest,
     caller: &Caller,
     settings: &Settings,
     daemon: &Arc<Daemon>,
@@ -187,8 +200,13 @@ async fn find_or_start(
         return Ok((handle, Vec::new()));
     }
     settings.refuse_markers(&CommandLine::of_script(command))?;
-    let start =
-        StartRequest { name: name.clone(), rc: *rc, zsh: zsh.clone(), ..StartRequest::default() };
+    let start = StartRequest {
+        name: name.clone(),
+        rc: *rc,
+        zsh: zsh.clone(),
+        via: via.clone(),
+        ..StartRequest::default()
+    };
     match session::start(&start, caller.clone(), settings, daemon).await {
         Ok(handle) => Ok((handle, notes_on_start_for_call(&start, settings, daemon))),
         // Another call may have started it meanwhile.
@@ -214,8 +232,10 @@ fn notes_on_start(
     daemon: &Daemon,
 ) -> Vec<SessionNote> {
     let shell = settings.shell.as_path();
-    let is_passed_over =
-        start.argv.is_none() && start.zsh.is_none() && Shell::of(shell) != Some(Shell::Bash);
+    let is_passed_over = start.argv.is_none()
+        && start.zsh.is_none()
+        && start.via.is_none()
+        && Shell::of(shell) != Some(Shell::Bash);
     let other_shell =
         if is_passed_over { Some(SessionNote::BashInPlaceOf(shell.to_owned())) } else { None };
     daemon.registry.take_loss_note().into_iter().chain([started]).chain(other_shell).collect()
@@ -254,9 +274,14 @@ async fn list(
     wire: &mut AsyncWire,
     daemon: &Daemon,
 ) -> Result<(), Failure> {
-    let sessions =
-        session::summaries(daemon.registry.all(), Arc::new((settings.clone(), caller))).await;
-    let mut context = Context::with_notes(daemon.registry.take_loss_note());
+    let mut entries = daemon.registry.all();
+    if let Some(only) = &request.only {
+        entries.retain(|entry| only.contains(&entry.name) && entry.belongs_to(&caller));
+    }
+    let sessions = session::summaries(entries, Arc::new((settings.clone(), caller))).await;
+    // Nobody reads the reply to a list of some.
+    let loss = if request.only.is_none() { daemon.registry.take_loss_note() } else { None };
+    let mut context = Context::with_notes(loss);
     if sessions.is_empty() && request.first_rows.is_empty() {
         context.add(SessionNote::NoSessions);
     }

@@ -28,6 +28,8 @@ use crate::sys::signals::{STOPPING, Signals};
 use crate::sys::tree::{Process, Tree};
 use crate::sys::{self, FileId, process};
 
+const MOST_EXITS: usize = 1000;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Program {
     /// A bash: this one, if it is a bash, and otherwise the one on `PATH`.
@@ -69,6 +71,8 @@ pub struct Remains {
     pub survivors: Vec<i32>,
     /// Whether every process could be found.
     pub is_complete: bool,
+    /// How the first of those that the keeper reaped came to end.
+    pub exits: Vec<(i32, Exit)>,
 }
 
 impl Remains {
@@ -76,6 +80,7 @@ impl Remains {
         Self {
             survivors: survivors.iter().map(|process| process.pid.as_raw()).collect(),
             is_complete,
+            exits: Vec::new(),
         }
     }
 }
@@ -177,11 +182,13 @@ pub fn keep(policy: &Policy) -> io::Result<()> {
         reap_and_report(&mut daemon);
     }
     // HUP is sent as well, because an interactive shell ignores TERM.
-    tree.end_and_wait(&[Signal::SIGTERM, Signal::SIGHUP]);
-    reap_and_report(&mut daemon);
+    let exits = tree.end_and_wait(&[Signal::SIGTERM, Signal::SIGHUP]);
+    let exits =
+        exits.into_iter().take(MOST_EXITS).map(|(pid, exit)| (pid.as_raw(), exit)).collect();
     let survivors = tree.members();
     // A child that is not listed is one that we are not allowed to see.
     let is_complete = tree.is_complete() && !(survivors.is_empty() && process::has_children());
-    let _ = daemon.send(&KeeperReport::Finished(Remains::new(&survivors, is_complete)));
+    let _ = daemon
+        .send(&KeeperReport::Finished(Remains { exits, ..Remains::new(&survivors, is_complete) }));
     Ok(())
 }

@@ -10,8 +10,10 @@ mod registry;
 pub mod server;
 mod session;
 mod session_error;
+pub mod several;
 mod shared;
 mod threads;
 pub mod worker;
 
+pub use self::session::no_news;
 pub use self::session_error::SessionError;

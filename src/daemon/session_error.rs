@@ -73,6 +73,16 @@ pub enum SessionError<'a> {
     StartTimedOut { seconds: u64 },
     #[error("the shell ended at once{cause}: {output}")]
     EndedAtOnce { cause: String, output: String },
+    #[error("session {} has run no command yet. Run one: `{}`", quote(.0.name), .0.exec())]
+    NothingToRestart(SessionCalls<'a>),
+    #[error(
+        "only INT, QUIT and TSTP reach a shell behind `via`; for another signal, run `kill` there"
+    )]
+    NoKeyForSignal,
+    #[error(
+        "the ports of a shell behind `via` cannot be seen, so nothing was done; wait for a pattern"
+    )]
+    PortOfFarShell,
     #[error("nothing is in the terminal's foreground")]
     NoForeground,
 }

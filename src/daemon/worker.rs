@@ -239,7 +239,8 @@ fn guard_background_processes(wire: &Wire, job: Job) {
         if is_disconnected
             || signals.take().iter().any(|received| received.signal != Signal::SIGCHLD)
         {
-            return tree.end_and_wait(&[Signal::SIGTERM]);
+            tree.end_and_wait(&[Signal::SIGTERM]);
+            return;
         }
     }
 }

@@ -151,6 +151,8 @@ fn find_marks(reads: &[&[u8]]) -> (Vec<u8>, Vec<(usize, Segment)>) {
             match piece {
                 Segment::Output(bytes) => output.extend_from_slice(&bytes),
                 mark @ (Segment::Redirected(_)
+                | Segment::Report(_)
+                | Segment::Leaving(_)
                 | Segment::Begin
                 | Segment::Typed
                 | Segment::End(_)

@@ -50,7 +50,8 @@ impl Arguments {
 
     /// Notes on values that are taken as they are, but were probably meant otherwise.
     pub fn doubts(&self) -> Vec<CallNote> {
-        let times = self.0.iter().filter(|(name, _)| matches!(*name, "timeout" | "wait"));
+        let times =
+            self.0.iter().filter(|(name, _)| matches!(*name, "timeout" | "wait" | "settle"));
         times.filter_map(|(name, value)| habits::unit_note(name, number(value)?)).collect()
     }
 

@@ -1,21 +1,24 @@
 //! Serving one tool call: as a request to the daemon or to a worker, or by acting on a running
 //! `bash` call.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::arguments::Arguments;
 use super::error::McpError;
-use super::jobs::{JobAction, Jobs};
+use super::jobs::{Job, JobAction, Jobs};
+use super::news::News;
 use super::parameters::McpTool;
 use super::roots::Workspace;
 use super::{link, sessions};
-use crate::client::{asynchronous, lost};
+use crate::client::{DAEMON_TIMEOUT, asynchronous, lost};
 use crate::config::hosts;
+use crate::daemon::no_news;
 use crate::failure::Failure;
 use crate::options::values::Seconds;
 use crate::options::{
     FindRequest, GrepRequest, Op, OsText, ReadRequest, RunRequest, SendRequest, Settings,
-    StartRequest, Subject, Waiting,
+    StartRequest, Subject, WaitRequest, Waiting,
 };
 use crate::output::Reply;
 use crate::output::notes::CallNote;
@@ -25,11 +28,12 @@ pub struct Calls {
     /// `None` leaves it to the host.
     reply_after: Option<Duration>,
     jobs: Jobs,
+    news: News,
 }
 
 impl Calls {
     pub fn new(reply_after: Option<Duration>) -> Self {
-        Self { reply_after, jobs: Jobs::default() }
+        Self { reply_after, jobs: Jobs::default(), news: News::default() }
     }
 
     /// The longest that a call waits, because a host gives up on one that takes too long.
@@ -63,7 +67,37 @@ impl Calls {
                 .call_notes
                 .push(CallNote::UnusedArguments { action: operation.name.to_owned(), names });
         }
-        self.serve(op, &settings, workspace).await
+
+        let name = match op.subject() {
+            Subject::Session { name, waiting: Some(_) } => Some(name.to_owned()),
+            Subject::NewSession(start) if start.command.is_some() => Some(start.name.clone()),
+            Subject::Session { .. }
+            | Subject::NewSession(_)
+            | Subject::OneShot(_)
+            | Subject::AllSessions => None,
+        };
+        let is_program = matches!(op, Op::Start(_));
+        let reply = self.serve(op, &settings, workspace).await?;
+        // The name of a wait on several is that of the first, which need not have been left running.
+        let name = reply.extent().name.clone().or(name);
+        if let Some(name) = name.filter(|_| reply.outcome().is_unfinished() || is_program) {
+            self.news.watch(&name);
+        }
+        Ok(reply)
+    }
+
+    /// Offers the note on commands that have ended to `tell`, which says whether it had room.
+    pub async fn tell_news(&self, settings: &Settings, tell: impl FnMut(CallNote) -> bool) {
+        self.news.tell(&self.jobs, settings, tell).await;
+    }
+
+    /// For a reply that is still to be made. That of a job has left room already.
+    fn with_room_for_news(&self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        if self.news.is_possible() {
+            settings.limits.leave_room_for_notes();
+        }
+        settings
     }
 
     async fn serve(
@@ -73,22 +107,29 @@ impl Calls {
         workspace: &Workspace,
     ) -> Result<Reply, Failure> {
         let longest = self.reply_after(settings);
+        op.check()?;
+        if let Op::Wait(wait) = &op
+            && wait.is_for_several()
+        {
+            return self.wait_for_any(wait.clone(), settings).await;
+        }
         let name = match op.subject() {
             Subject::Session { name, .. } => Some(name),
             Subject::NewSession(start) => Some(start.name.as_str()),
             Subject::OneShot(_) | Subject::AllSessions => None,
         };
         if let Some(job) = name.map(|name| self.jobs.named(name)).transpose()?.flatten() {
+            if let Op::Restart(restart) = &op {
+                return self.restart(job, &restart.waiting, settings).await;
+            }
             let action = self.job_action(&op, job.name(), longest)?;
             return self.jobs.act(job, action, settings).await;
         }
+        let settings = &self.with_room_for_news(settings);
         let mut _slot = None;
         match &mut op {
-            Op::Run(run) => {
-                run.tied = true;
-                run.full_background = link::full_background();
-                return self.bash(op, settings).await;
-            }
+            Op::Run(run) => return self.bash(run.clone(), settings, longest).await,
+            Op::Stop(stop) if stop.all => stop.first_rows = self.jobs.stop_all(settings).await,
             Op::List(list) => list.first_rows = self.jobs.rows(),
             Op::Read(read) => {
                 read.image_data = true;
@@ -109,6 +150,7 @@ impl Calls {
             }
             Op::Send(send) => limit_wait(&mut send.waiting, longest),
             Op::Wait(wait) => limit_wait(&mut wait.waiting, longest),
+            Op::Restart(restart) => limit_wait(&mut restart.waiting, longest),
             Op::Screen(_)
             | Op::Log(_)
             | Op::Attach(_)
@@ -123,15 +165,7 @@ impl Calls {
     /// `name`.
     fn job_action(&self, op: &Op, name: &str, longest: Duration) -> Result<JobAction, Failure> {
         match op {
-            Op::Wait(wait)
-                if wait.waiting.until.is_some()
-                    || wait.waiting.port.is_some_and(|port| port > 0) =>
-            {
-                Err(McpError::GoalForJob { handle: name.to_string() }.into())
-            }
-            Op::Wait(wait) => {
-                Ok(JobAction::Wait(wait.waiting.wait.map_or(longest, |it| it.0.min(longest))))
-            }
+            Op::Wait(wait) => wait_for_job(&wait.waiting, name, longest).map(JobAction::Wait),
             Op::Signal(request) => Ok(JobAction::Signal(request.signal.clone())),
             Op::Stop(_) => Ok(JobAction::Stop),
             Op::Run(_)
@@ -145,22 +179,111 @@ impl Calls {
             | Op::Log(_)
             | Op::Attach(_)
             | Op::Resize(_)
+            | Op::Restart(_)
             | Op::List(_) => Err(McpError::NotForJob { handle: name.to_string() }.into()),
         }
     }
 
-    async fn bash(&self, op: Op, settings: &Settings) -> Result<Reply, Failure> {
+    async fn bash(
+        &self,
+        mut run: RunRequest,
+        settings: &Settings,
+        wait: Duration,
+    ) -> Result<Reply, Failure> {
+        run.tied = true;
+        run.full_background = link::full_background();
         let slot = self.jobs.take_slot()?;
-        let wire = asynchronous::open(&op, settings).await?;
+        let wire = asynchronous::open(&run.clone().into(), settings).await?;
         let wire = wire.ok_or_else(|| lost(std::io::ErrorKind::NotFound.into()))?;
-        self.jobs.adopt(wire, slot, settings.clone(), self.reply_after(settings)).await
+        let (handle, reply) = self.jobs.adopt(run, wire, slot, settings.clone(), wait).await;
+        if reply.as_ref().is_ok_and(|reply| reply.outcome().is_unfinished()) {
+            self.news.watch(&handle);
+        }
+        reply
     }
+
+    /// Ends a job, and runs its command as a new one.
+    async fn restart(
+        &self,
+        job: Arc<Job>,
+        waiting: &Waiting,
+        settings: &Settings,
+    ) -> Result<Reply, Failure> {
+        // A command that has outlasted one call is likely to be a server.
+        let wait =
+            wait_for_job(waiting, job.name(), self.reply_after(settings))?.min(waiting.longest());
+        let (run, own_settings) = (job.request.clone(), job.settings.clone());
+        self.jobs.act(job, JobAction::Stop, settings).await?;
+        self.bash(run, &own_settings, wait).await
+    }
+
+    /// Waits for jobs here, and for sessions in the daemon. Whichever call loses is dropped, which
+    /// leaves its output unread.
+    async fn wait_for_any(
+        &self,
+        mut request: WaitRequest,
+        settings: &Settings,
+    ) -> Result<Reply, Failure> {
+        let longest = self.reply_after(settings);
+        let mut jobs = Vec::new();
+        let mut sessions = Vec::new();
+        for name in request.all_names()? {
+            match self.jobs.named(name)? {
+                Some(job) => jobs.push(job),
+                None => sessions.push(name.to_owned()),
+            }
+        }
+        if let Some(job) = jobs.first() {
+            request.waiting.wait =
+                Some(Seconds(wait_for_job(&request.waiting, job.name(), longest)?));
+        }
+        limit_wait(&mut request.waiting, longest);
+        let deadline = tokio::time::Instant::now() + request.waiting.longest();
+        let request =
+            WaitRequest { name: String::new(), names: sessions, among_others: true, ..request };
+        let for_sessions = &self.with_room_for_news(settings);
+        if jobs.is_empty() {
+            return asynchronous::call(request.into(), for_sessions).await;
+        }
+        let mut running: Vec<_> = jobs.iter().map(|job| job.name().to_owned()).collect();
+        let of_sessions = async {
+            if !request.names.is_empty() {
+                let reply = asynchronous::call(request.into(), for_sessions).await?;
+                if reply.extent().name.is_some() {
+                    return Ok(reply);
+                }
+                running.extend_from_slice(&reply.extent().running);
+            }
+            tokio::time::sleep_until(deadline).await;
+            Ok(no_news(running, settings))
+        };
+        let job = tokio::select! {
+         biased;
+         reply = of_sessions => return reply,
+         job = Jobs::first_to_end(&jobs) => job,
+        };
+        let mut settings = settings.clone();
+        settings.limits.call_notes.push(CallNote::First(job.name().to_owned()));
+        let name = job.name().to_owned();
+        Ok(self.jobs.act(job, JobAction::Wait(DAEMON_TIMEOUT), &settings).await?.about(&name))
+    }
+}
+
+/// How long to wait for a job, which has no pattern, port or silence to be waited for.
+fn wait_for_job(waiting: &Waiting, handle: &str, longest: Duration) -> Result<Duration, Failure> {
+    let mut given = waiting.clone();
+    limit_wait(&mut given, longest);
+    if given.has_goal() {
+        return Err(McpError::GoalForJob { handle: handle.to_owned() }.into());
+    }
+    Ok(waiting.wait.map_or(longest, |wait| wait.0.min(longest)))
 }
 
 fn limit_wait(waiting: &mut Waiting, longest: Duration) {
     waiting.wait = Some(Seconds(waiting.longest().min(longest)));
     // Some models fill in every number that they do not need with 0.
     waiting.port.take_if(|port| *port == 0);
+    waiting.settle.take_if(|settle| settle.0.is_zero());
 }
 
 /// Confines the file tools, and refuses a command that has no known place to run in.

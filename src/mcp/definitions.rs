@@ -55,17 +55,17 @@ fn bash_purpose(reply_after: Duration) -> String {
     format!(
         "Run a command in a fresh bash with no input. If it still runs after {}, you get its \
          output so far and a handle for the session tool. To see what was cut, read or grep the \
-         file that the footer names.",
+         footer's file.",
         seconds(reply_after)
     )
 }
 
 fn session_purpose(reply_after: Duration) -> String {
     format!(
-        "A terminal that lasts between calls: a shell that keeps its state, a REPL, a server or a \
-         full-screen program. exec starts one if needed, send answers prompts, log has all output. \
-         exec, send and wait return the new output when the command ends or wants input, or after \
-         `wait` ({}, at most {}) while it runs on.",
+        "A terminal that lasts between calls, for a shell, REPL, server or full-screen program. exec \
+         starts one if needed, send answers prompts, log has all output. A call returns the new \
+         output when the command ends or wants input, or after `wait` ({}, at most {}) while it \
+         runs on.",
         seconds(DEFAULT_WAIT.min(reply_after)),
         seconds(reply_after)
     )

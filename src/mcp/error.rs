@@ -22,10 +22,10 @@ pub enum McpError {
          `cwd` as an absolute path"
     )]
     NoProject,
-    #[error("{handle} is a bash call, and only a session takes `until` or `port`")]
+    #[error("{handle} is a bash call, and only a session takes `until`, `port` or `settle`")]
     GoalForJob { handle: String },
     #[error(
-        "{handle} is a bash call with no input or screen: it takes wait, signal and stop. Start a \
+        "{handle} is a bash call with no input or screen: it takes wait, signal, restart and stop. Start a \
          session for more"
     )]
     NotForJob { handle: String },

@@ -1,23 +1,31 @@
 //! One-shot commands over MCP, and the handles of those that outlast their call.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::error::McpError;
 use super::link::Link;
+use crate::capture::FilePipeline;
+use crate::capture::project_secrets::ProjectSecrets;
 use crate::client::{DAEMON_TIMEOUT, lost};
+use crate::command::CommandLine;
+use crate::daemon::several::{of_one_among_all, row_of_stopped};
 use crate::failure::Failure;
-use crate::options::Settings;
-use crate::output::Reply;
+use crate::mask::Masker;
+use crate::options::{OsText, RunRequest, Settings};
 use crate::output::notes::SessionNote;
+use crate::output::{Context, Reply};
 use crate::protocol::wire::AsyncWire;
 use crate::protocol::{FollowUp, Progress};
 use crate::sys::signals;
+use crate::text::{age, one_line, shorten};
 
 /// The most calls at a time. A command keeps its slot while it has a handle.
 const MAX_SLOTS: usize = 128;
@@ -32,8 +40,10 @@ pub enum JobAction {
 
 pub struct Job {
     name: String,
+    /// What it runs, and with which settings.
+    pub request: RunRequest,
+    pub settings: Settings,
     started: Instant,
-    settings: Settings,
     link: Link,
     _slot: OwnedSemaphorePermit,
 }
@@ -41,6 +51,29 @@ pub struct Job {
 impl Job {
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// `None` while it runs.
+    pub fn status(&self) -> Option<u8> {
+        self.link.end.get().map(|(status, _)| *status)
+    }
+
+    fn row(&self) -> String {
+        let command = self.request.command.clone().unwrap_or_default();
+        let directory =
+            std::path::absolute(self.request.cwd.as_ref().map_or(Path::new("."), OsText::as_path))
+                .unwrap_or_default();
+        let secrets =
+            ProjectSecrets::of(&CommandLine::of_script(&command), &directory, &self.settings)
+                .with_variables(std::env::vars_os(), &self.settings);
+        let text = [directory.as_os_str().as_encoded_bytes(), b"  $ ", command.as_bytes()].concat();
+        let text = secrets.map_or(text.clone(), |secrets| Masker::mask(&secrets, &text).0);
+        let text = shorten(&one_line(String::from_utf8_lossy(&text).trim()), 240);
+        let state = match self.link.end.get() {
+            Some((status, at)) => format!("status {status}, {}", age(at.elapsed().as_secs())),
+            None => format!("started {}", age(self.started.elapsed().as_secs())),
+        };
+        format!("{}  a bash call  {text}  ({state} ago)\n", self.name)
     }
 }
 
@@ -86,12 +119,14 @@ impl Jobs {
             .map_err(|_| Failure::from(McpError::TooManyCalls { limit: MAX_SLOTS }))
     }
 
+    pub fn is_handle(name: &str) -> bool {
+        name.strip_prefix(HANDLE_PREFIX).is_some_and(|number| number.parse::<u64>().is_ok())
+    }
+
     /// Returns the job with this handle, or `None` if `name` does not look like a handle and so may
     /// name a session.
     pub fn named(&self, name: &str) -> Result<Option<Arc<Job>>, Failure> {
-        let is_handle =
-            name.strip_prefix(HANDLE_PREFIX).is_some_and(|number| number.parse::<u64>().is_ok());
-        if !is_handle {
+        if !Self::is_handle(name) {
             return Ok(None);
         }
         match self.handles().get(name) {
@@ -102,26 +137,72 @@ impl Jobs {
 
     /// The jobs' lines in the list of sessions.
     pub fn rows(&self) -> Vec<String> {
-        let jobs = self.handles();
-        let rows = jobs.values().map(|job| (&job.name, job.started.elapsed().as_secs()));
-        rows.map(|(name, seconds)| format!("{name}  a bash call, started {seconds}s ago\n"))
-            .collect()
+        self.handles().values().map(|job| job.row()).collect()
     }
 
-    /// Takes charge of a command that has just been sent, and waits up to `wait` for its reply.
+    /// Ends every job, and returns what each has to say for the reply to `stop` with `all`.
+    pub async fn stop_all(&self, settings: &Settings) -> Vec<String> {
+        let jobs: Vec<_> = self.handles().values().cloned().collect();
+        for job in &jobs {
+            job.link.send(FollowUp { end: true, ..FollowUp::default() });
+        }
+        let mut rows = Vec::new();
+        for job in jobs {
+            let name = job.name.clone();
+            let text = match self.follow(job, DAEMON_TIMEOUT).await {
+                Ok(reply) => reply.into_text(),
+                Err(failure) => failure.message + "\n",
+            };
+            let context = Context::with_notes([SessionNote::Stopped {
+                name: name.clone(),
+                are_all_ended: false,
+            }]);
+            rows.push(row_of_stopped(
+                &name,
+                &FilePipeline::reply_to_text(&text, &of_one_among_all(settings), context),
+            ));
+        }
+        rows
+    }
+
+    /// The first of `jobs` to end. Cancelling this ends none of them.
+    pub async fn first_to_end(jobs: &[Arc<Job>]) -> Arc<Job> {
+        let mut waits = JoinSet::new();
+        for job in jobs.iter().cloned() {
+            waits.spawn(async move {
+                job.link.end.wait().await;
+                job
+            });
+        }
+        match waits.join_next().await {
+            Some(Ok(job)) => job,
+            Some(Err(_)) | None => std::future::pending().await,
+        }
+    }
+
+    /// Takes charge of a command that has just been sent, and waits up to `wait` for its reply. Also
+    /// returns the handle that it has if it runs on.
     pub async fn adopt(
         &self,
+        request: RunRequest,
         wire: AsyncWire,
         slot: OwnedSemaphorePermit,
         mut settings: Settings,
         wait: Duration,
-    ) -> Result<Reply, Failure> {
+    ) -> (String, Result<Reply, Failure>) {
         let name = format!("{HANDLE_PREFIX}{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
         // The worker has these, and puts them in the first reply.
         settings.limits.call_notes.clear();
         let link = Link::new(wire, settings.clone());
-        let job = Job { name, started: Instant::now(), settings, link, _slot: slot };
-        self.follow(Arc::new(job), wait).await
+        let job = Job {
+            name: name.clone(),
+            request,
+            started: Instant::now(),
+            settings,
+            link,
+            _slot: slot,
+        };
+        (name, self.follow(Arc::new(job), wait).await)
     }
 
     pub async fn act(

@@ -2,10 +2,11 @@
 //! command's end is seen even while no call waits for it.
 
 use std::fs::File;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, SetOnce, mpsc};
 use tokio::time::timeout;
 
 use crate::capture::sweep;
@@ -50,6 +51,8 @@ enum Order {
 
 pub struct Link {
     pub replies: Mutex<Replies>,
+    /// Set once the command has ended, with its status and the time.
+    pub end: Arc<SetOnce<(u8, Instant)>>,
     orders: mpsc::UnboundedSender<Order>,
 }
 
@@ -57,8 +60,9 @@ impl Link {
     pub fn new(wire: AsyncWire, settings: Settings) -> Self {
         let (orders, ordered) = mpsc::unbounded_channel();
         let (answers, replies) = mpsc::unbounded_channel();
-        tokio::spawn(relay(wire, settings, ordered, answers));
-        Self { replies: Replies(replies).into(), orders }
+        let end = Arc::default();
+        tokio::spawn(relay(wire, settings, ordered, answers, Arc::clone(&end)));
+        Self { replies: Replies(replies).into(), end, orders }
     }
 
     /// Does nothing if the command has just ended, and then its reply is waiting to be read.
@@ -77,8 +81,14 @@ async fn relay(
     settings: Settings,
     mut orders: mpsc::UnboundedReceiver<Order>,
     answers: mpsc::UnboundedSender<Held>,
+    end: Arc<SetOnce<(u8, Instant)>>,
 ) {
     let pass_on = |answer: Result<Reply, Failure>| {
+        match &answer {
+            Ok(reply) if reply.outcome().is_unfinished() => {}
+            Ok(reply) => _ = end.set((reply.outcome().status(), Instant::now())),
+            Err(failure) => _ = end.set((failure.status, Instant::now())),
+        }
         let locks = answer.as_ref().map(sweep::hold).unwrap_or_default();
         let _ = answers.send((answer, locks));
     };

@@ -8,6 +8,7 @@ mod error;
 mod habits;
 mod jobs;
 mod link;
+mod news;
 pub mod parameters;
 mod roots;
 mod sessions;
@@ -32,6 +33,7 @@ use self::roots::Roots;
 use crate::config::{Config, Via, hosts};
 use crate::failure::Failure;
 use crate::options::Settings;
+use crate::output::notes::CallNote;
 use crate::output::{CapUnit, status};
 use crate::stats;
 use crate::text::shorten;
@@ -176,7 +178,10 @@ impl ServerHandler for Server {
         let image = answer.as_ref().ok().and_then(|reply| reply.extent().image.clone());
         let image = image.and_then(|image| Some(ContentBlock::image(image.data?, image.mime_type)));
         let (text, is_error) = match answer {
-            Ok(reply) => {
+            Ok(mut reply) => {
+                self.calls
+                    .tell_news(&settings, |note| reply.add_late(&note, &settings.limits))
+                    .await;
                 if settings.stats {
                     stats::record(tool.tool(), &reply, &named);
                 }
@@ -186,13 +191,21 @@ impl ServerHandler for Server {
                     && reply.outcome().status() == status::TOOL_ERROR;
                 (reply.into_text(), is_refusal)
             }
-            Err(failure) => (
-                shorten(
-                    &failure.masked(&settings).bounded().message,
-                    settings.limits.cap_left(CapUnit::Bytes, true),
-                ),
-                true,
-            ),
+            Err(failure) => {
+                let room = settings.limits.cap_left(CapUnit::Bytes, true);
+                let mut text = shorten(&failure.masked(&settings).bounded().message, room);
+                let tell = |note: CallNote| {
+                    let longer = format!("{text}\n[{}]", note.words(&settings.limits.hints));
+                    // The client does not read the answer to a call that it has cancelled.
+                    let is_told = longer.len() <= room && !context.ct.is_cancelled();
+                    if is_told {
+                        text = longer;
+                    }
+                    is_told
+                };
+                self.calls.tell_news(&settings, tell).await;
+                (text, true)
+            }
         };
         let structured =
             if hosts::would_reject(&settings, &text) { Some(serde_json::json!({})) } else { None };

@@ -18,14 +18,22 @@ pub fn prepare_start(start: &mut StartRequest, settings: &Settings) {
     start.tied = true;
 }
 
-/// A new shell runs nothing that could be waited for. Returns the names of the arguments that go
+/// A new shell runs nothing that could be waited for, but for its connection. Returns the names of the arguments that go
 /// unused.
 pub fn drop_idle_waiting(start: &mut StartRequest) -> Vec<&'static str> {
     if start.command.is_some() {
         return Vec::new();
     }
-    let Waiting { wait, until, port, .. } = std::mem::take(&mut start.waiting);
-    let given = [port.map(|_| "port"), until.map(|_| "until"), wait.map(|_| "wait")];
+    let Waiting { mut wait, until, port, settle, .. } = std::mem::take(&mut start.waiting);
+    if start.via.is_some() {
+        start.waiting.wait = wait.take();
+    }
+    let given = [
+        port.map(|_| "port"),
+        until.map(|_| "until"),
+        settle.map(|_| "settle"),
+        wait.map(|_| "wait"),
+    ];
     given.into_iter().flatten().collect()
 }
 
@@ -38,6 +46,7 @@ pub async fn exec(
     let name = exec.name.clone();
     let cwd = exec.cwd.take();
     let rc = std::mem::take(&mut exec.rc);
+    let via = exec.via.take();
     let has_cwd = cwd.is_some();
     let mut was_lost = false;
     if !has_cwd {
@@ -49,7 +58,15 @@ pub async fn exec(
     }
     workspace.check_known(cwd.as_ref())?;
     settings.refuse_markers(&CommandLine::of_script(&exec.command))?;
-    let start = StartRequest { name: name.clone(), cwd, rc, tied: true, ..StartRequest::default() };
+    let start = StartRequest {
+        name: name.clone(),
+        cwd,
+        rc,
+        via,
+        at_once: true,
+        tied: true,
+        ..StartRequest::default()
+    };
     match asynchronous::call(Op::Start(start), settings).await {
         Ok(_) => {}
         Err(failure) if failure.kind != Some(Kind::SessionExists) => return Err(failure),

@@ -79,6 +79,8 @@ pub struct Argument {
     pub name: &'static str,
     pub kind: Kind,
     pub is_required: bool,
+    /// Another argument that can be given in its place.
+    pub unless: Option<&'static str>,
     pub help: &'static str,
     pub is_on_socket: bool,
     /// `None` for an argument that the command line does not have.
@@ -107,6 +109,7 @@ pub const fn field(help: &'static str) -> Argument {
         name: "",
         kind: Kind::Text,
         is_required: false,
+        unless: None,
         help,
         is_on_socket: true,
         placement: None,
@@ -150,6 +153,10 @@ impl Argument {
     /// numbers.
     pub const fn of_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
+    }
+
+    pub const fn unless(self, other: &'static str) -> Self {
+        Self { unless: Some(other), ..self }
     }
 
     pub const fn long(self, long: &'static str) -> Self {
@@ -201,7 +208,7 @@ impl Argument {
             (Kind::Bytes, Kind::Path) | (Kind::Whole { .. }, Kind::Whole { .. }) => self.kind,
             _ => panic!("the declared kind does not fit the field's type"),
         };
-        Self { name, kind, is_required: T::IS_REQUIRED, ..self }
+        Self { name, kind, is_required: T::IS_REQUIRED && self.unless.is_none(), ..self }
     }
 }
 

@@ -12,8 +12,8 @@ use super::{Argument, Kind, OsText, Placement, Scope};
 
 pub const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
-const NAME: Argument = positional("NAME", "The session's name")
-    .mcp("A name that you choose, or a handle from bash; not for list");
+const NAME: Argument =
+    positional("NAME", "The session's name").mcp("A name that you choose, or a handle from bash");
 
 const NO_IGNORE: Argument = switch("Include what .gitignore and its like exclude")
     .mcp("Include ignored files")
@@ -21,12 +21,24 @@ const NO_IGNORE: Argument = switch("Include what .gitignore and its like exclude
 
 const ENCODING: Argument =
     flag("NAME", "Read text in this encoding, such as gbk or latin1 [default: detected]")
-        .mcp("Such as gbk; default: detected");
+        .mcp("Default: detected");
 
 const WITHIN: Argument = field("If given, only these directories and spill files can be reached");
 
+const FIRST_ROWS: Argument =
+    field("Lines to show above those of the sessions, each with its newline");
+
 const RC: Argument =
     switch("Have a new shell read your start-up files, such as ~/.bashrc").mcp("read ~/.bashrc");
+
+const VIA: Argument = flag(
+    "COMMAND",
+    "Run a new shell behind this command, such as 'ssh -t box' or 'docker exec -it web'",
+)
+.mcp("a remote shell, as in ssh -t box");
+
+/// The most sessions and jobs that one call can wait for.
+const MOST_NAMES: usize = 64;
 
 const ZSH: Argument = field("The zsh that a new session runs in place of bash");
 
@@ -34,12 +46,14 @@ arguments! {
     /// When a call on a session replies, if the command has not ended or asked for input by then.
     Waiting {
         wait: Option<Seconds> = flag("SECS", "Reply after this long at the latest; the command goes on [default: 30]")
-            .mcp("most seconds to wait"),
+            .mcp("most seconds"),
         until: Option<String> = flag("REGEX", "Reply as soon as the new output matches").may_start_with_dash()
             .mcp("return once new output matches this regex"),
         port: Option<u64> = flag("N", "Reply as soon as a process of the session listens on this TCP port")
             .mcp("return once this TCP port listens"),
-        ok_on_match: bool = switch("Exit with 0 in place of 75 if --until or --port was met"),
+        settle: Option<Seconds> = flag("TIME", "After the match, or after any output, wait until there has been none for this long")
+            .mcp("then wait for this many silent seconds"),
+        ok_on_match: bool = switch("Exit with 0 in place of 75 if --until, --port or --settle was met"),
     }
 }
 
@@ -57,7 +71,7 @@ requests! {
 
     "read" in Read => Read(ReadRequest) {
         path: OsText = positional("FILE", "A text file, a spill file or an image").of_kind(Kind::Path)
-            .mcp("A text, image or full-output file"),
+            .mcp("The file"),
         offset: Option<i64> = flag("LINE", "The first line to show, or -N for the last N lines [default: 1]")
             .may_be_negative().mcp("First line, from 1; -N for the last N"),
         column: Option<u64> = flag("BYTE", "Page through that one line, from this byte of it")
@@ -74,13 +88,13 @@ requests! {
             .mcp("File or directory"),
         more_paths: Vec<OsText> = positional("PATH", "More files or directories"),
         globs: Vec<String> = flag("GLOB", "Search only files that match; a leading ! excludes").long("glob").short('g')
-            .mcp("Only files that match, such as *.rs").mcp_name("glob").single_over_mcp(),
+            .mcp("Such as *.rs").mcp_name("glob").single_over_mcp(),
         ignore_case: bool = switch("Ignore case").short('i').mcp("Ignore case").mcp_name("ignoreCase"),
         literal: bool = switch("Take the pattern as plain text").short('F').alias("fixed-strings")
-            .mcp("Take the pattern as plain text"),
+            .mcp("Plain text, no regex"),
         no_ignore: bool = NO_IGNORE,
         context: u64 = flag("N", "Lines to show before and after each match [default: 0]").short('C')
-            .mcp("Lines before and after each match"),
+            .mcp("Lines around a match"),
         before: Option<u64> = flag("N", "Lines to show before each match, in place of --context").short('B')
             .alias("before-context").mcp("Lines before"),
         after: Option<u64> = flag("N", "Lines to show after each match, in place of --context").short('A')
@@ -95,7 +109,7 @@ requests! {
 
     "find" in Find => Find(FindRequest) {
         pattern: String = positional("GLOB", "Matches a name at any depth, or, if it has a slash, a path from the root")
-            .mcp("Glob; with a slash it is matched from the root"),
+            .mcp("Glob; with a slash, from the root"),
         path: Option<OsText> = positional("PATH", "The root [default: .]").of_kind(Kind::Path).mcp("Root directory"),
         no_ignore: bool = NO_IGNORE,
         offset: Option<u64> = flag("N", "The first result to show [default: 1]").mcp("First result, from 1"),
@@ -104,7 +118,7 @@ requests! {
 
     "start" in SessionStart => Start(StartRequest) {
         name: String = NAME,
-        command: Option<OsText> = mcp_only("a program to run in place of a shell"),
+        command: Option<OsText> = mcp_only("run in place of a shell"),
         cwd: Option<OsText> = flag("DIR", "Its working directory [default: this one]").of_kind(Kind::Path)
             .mcp("working directory"),
         argv: Option<Vec<OsText>> =
@@ -112,6 +126,8 @@ requests! {
         tied: bool = field("The session ends when the connection closes"),
         rc: bool = RC,
         zsh: Option<OsText> = ZSH,
+        via: Option<OsText> = VIA,
+        at_once: bool = field("With `via`, reply without waiting for the connection"),
     } + waiting: Waiting
 
     "exec" in SessionStart => Exec(ExecRequest) {
@@ -122,18 +138,26 @@ requests! {
         start: bool = switch("Start the session if there is none"),
         rc: bool = RC,
         zsh: Option<OsText> = ZSH,
+        via: Option<OsText> = VIA,
     } + waiting: Waiting
 
     "send" in SessionCall => Send(SendRequest) {
         name: String = NAME,
         command: Option<OsText> = mcp_only("typed, then Enter"),
         text: Option<OsText> = positional("TEXT", "Typed as it is, with no newline added").may_start_with_dash()
-            .mcp("typed as it is, with no newline added"),
+            .mcp("typed with no newline added"),
         keys: Vec<String> = flag("KEY", "Enter, Tab, Escape, Up, Down, Left, Right, C-c, C-d, ...").long("key")
-            .mcp("pressed after the text: Enter, Tab, Escape, Up, Down, C-c, C-d, ..."),
+            .mcp("pressed after text: Enter, Escape, Up, C-c, ..."),
     } + waiting: Waiting
 
     "wait" in SessionCall => Wait(WaitRequest) {
+        name: String = NAME.unless("names"),
+        names: Vec<String> = positional("NAME", "More names. The reply is that of the first to end or to need input")
+            .mcp("returns for the first of these to end"),
+        among_others: bool = field("Reply as to a wait on several, even for one name"),
+    } + waiting: Waiting
+
+    "restart" in SessionCall => Restart(RestartRequest) {
         name: String = NAME,
     } + waiting: Waiting
 
@@ -167,11 +191,14 @@ requests! {
     }
 
     "list" in SessionCall => List(ListRequest) {
-        first_rows: Vec<String> = field("Lines to show above the sessions, each with its newline"),
+        first_rows: Vec<String> = FIRST_ROWS,
+        only: Option<Vec<String>> = field("List only the caller's own sessions of these names"),
     }
 
     "stop" in SessionCall => Stop(StopRequest) {
-        name: String = NAME,
+        name: String = NAME.unless("all"),
+        all: bool = switch("Stop every session of this project").mcp("every session and handle"),
+        first_rows: Vec<String> = FIRST_ROWS,
     }
 }
 
@@ -207,11 +234,14 @@ impl Op {
             Self::Read(read) => file(FileRequest::Read(read)),
             Self::Grep(grep) => file(FileRequest::Grep(grep)),
             Self::Find(find) => file(FileRequest::Find(find)),
-            Self::List(_) => Subject::AllSessions,
+            Self::List(_) | Self::Stop(StopRequest { all: true, .. }) => Subject::AllSessions,
+            Self::Wait(wait) => {
+                Subject::Session { name: wait.first_name(), waiting: Some(&wait.waiting) }
+            }
             Self::Start(start) => Subject::NewSession(start),
             Self::Exec(ExecRequest { name, waiting, .. })
             | Self::Send(SendRequest { name, waiting, .. })
-            | Self::Wait(WaitRequest { name, waiting }) => {
+            | Self::Restart(RestartRequest { name, waiting }) => {
                 Subject::Session { name, waiting: Some(waiting) }
             }
             Self::Screen(ScreenRequest { name })
@@ -219,15 +249,18 @@ impl Op {
             | Self::Attach(AttachRequest { name, .. })
             | Self::Signal(SignalRequest { name, .. })
             | Self::Resize(ResizeRequest { name, .. })
-            | Self::Stop(StopRequest { name }) => Subject::Session { name, waiting: None },
+            | Self::Stop(StopRequest { name, .. }) => Subject::Session { name, waiting: None },
         }
     }
 
-    /// What a call on a session waits for. A `start` waits only for a program, and only if asked
-    /// to.
+    /// What a call on a session waits for. A `start` waits for a connection, and
+    /// for a program if it is asked to.
     pub fn waiting(&self) -> Option<&Waiting> {
         match self.subject() {
             Subject::Session { waiting, .. } => waiting,
+            Subject::NewSession(StartRequest { waiting, via: Some(_), at_once: false, .. }) => {
+                Some(waiting)
+            }
             Subject::NewSession(StartRequest { waiting, argv, .. }) => (waiting.has_goal()
                 || (waiting.wait.is_some() && argv.is_some()))
             .then_some(waiting),
@@ -235,14 +268,64 @@ impl Op {
         }
     }
 
+    /// Refuses arguments that do not go together.
+    pub fn check(&self) -> Result<(), BadArguments> {
+        if let Self::Wait(wait) = self {
+            wait.all_names()?;
+        }
+        if matches!(self, Self::Stop(StopRequest { name, all, .. }) if name.is_empty() != *all) {
+            return Err(BadArguments::NameOrAll);
+        }
+        if matches!(self, Self::Start(StartRequest { via: Some(_), argv: Some(_), .. })) {
+            return Err(BadArguments::ViaAndProgram);
+        }
+        Ok(())
+    }
+
     pub fn may_start_session(&self) -> bool {
         matches!(self, Self::Start(_) | Self::Exec(ExecRequest { start: true, .. }))
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum BadArguments {
+    #[error("`name` is missing")]
+    NoName,
+    #[error("one call can wait for at most {MOST_NAMES} names, so it waited for none")]
+    TooManyNames,
+    #[error("stop takes either a name or `all`, so nothing was stopped")]
+    NameOrAll,
+    #[error("a session behind `via` is a shell; start it, and run the program there with exec")]
+    ViaAndProgram,
+}
+
+impl WaitRequest {
+    pub fn first_name(&self) -> &str {
+        self.names.first().filter(|_| self.name.is_empty()).unwrap_or(&self.name)
+    }
+
+    /// Each name once.
+    pub fn all_names(&self) -> Result<Vec<&str>, BadArguments> {
+        let mut names = Vec::new();
+        for name in [&self.name].into_iter().chain(&self.names).map(String::as_str) {
+            if !name.is_empty() && !names.contains(&name) {
+                names.push(name);
+            }
+            if names.len() > MOST_NAMES {
+                return Err(BadArguments::TooManyNames);
+            }
+        }
+        if names.is_empty() { Err(BadArguments::NoName) } else { Ok(names) }
+    }
+
+    pub fn is_for_several(&self) -> bool {
+        self.among_others || self.all_names().is_ok_and(|names| names.len() > 1)
+    }
+}
+
 impl Waiting {
     pub fn has_goal(&self) -> bool {
-        self.until.is_some() || self.port.is_some()
+        self.until.is_some() || self.port.is_some() || self.settle.is_some()
     }
 
     pub fn longest(&self) -> Duration {

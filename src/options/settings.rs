@@ -78,7 +78,7 @@ settings! {
     keep, in limits.keep => replace(text(values::keep)),
         one_of("tail|head|both|digest", STREAMS, "Which part of the output is shown").default("tail")
             .details("`digest` leaves out what is redundant in a log, and leaves data as it is.")
-            .mcp(Kind::Text, &[(Run, "Which part is shown. digest drops a log's noise, and the others give plain text")]);
+            .mcp(Kind::Text, &[(Run, "digest drops a log's noise; the others give plain text")]);
 
     upstream: bool = false => replace(text(values::boolean)),
         switch(&[Run, SessionStart], "Report the status and save the output of a build that is piped into tail, head or grep");
@@ -106,12 +106,12 @@ settings! {
         valued("SECS", &[Run, Filter], "End the command and all its processes after this long")
             .details("They get TERM, and KILL 2 seconds later. 0 means no timeout, which is the \
                       default. `filter` stops reading its input after this time.")
-            .mcp(Kind::Seconds, &[(Run, "Seconds after which all its processes are ended")]);
+            .mcp(Kind::Seconds, &[(Run, "Seconds until all its processes are ended")]);
 
     pipe: bool = false => replace(text(values::boolean)),
         switch(&[Run, Filter], "Give the command a pipe in place of a PTY")
             .details("A pipe is also used where no PTY can be opened.")
-            .mcp(Kind::Switch, &[(Run, "A terminal in place of a pipe, so that programs do not hold output back")])
+            .mcp(Kind::Switch, &[(Run, "Use a terminal, so that programs do not hold output back")])
             .mcp_opposite("tty");
 
     shell: OsText = OsText::of("bash") => replace(values::program),

@@ -94,9 +94,14 @@ impl Limits {
     /// For a command that has outlived its call. That call's notes have been said, and a later call
     /// gets a reply that may be made before it comes, so room is left for its notes.
     pub(crate) fn make_way_for_later_calls(&mut self) {
+        self.call_notes.clear();
+        self.leave_room_for_notes();
+    }
+
+    /// Leaves room for a few short notes that are added once the reply has been made.
+    pub(crate) fn leave_room_for_notes(&mut self) {
         const NOTE_LINES: usize = 2;
         const NOTE_BYTES: usize = 200;
-        self.call_notes.clear();
         let lines = NOTE_LINES.min(self.cap_left(CapUnit::Lines, true) / 4);
         self.spend(lines, NOTE_BYTES.min(self.cap_left(CapUnit::Bytes, true) / 4));
     }

@@ -57,9 +57,12 @@ pub(crate) struct Outcome {
     pub exit_code: Option<u8>,
     pub signal: Option<u8>,
     pub duration_ms: Option<u64>,
-    /// For a call with `--until` or `--port`: whether either was met.
+    /// For a call with `--until`, `--port` or `--settle`: whether that was met.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub matched: Option<bool>,
+    /// Whether the state `waiting_for_input` is only a guess.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guess: bool,
 }
 
 impl Outcome {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limit::{CapUnit, LimitKind};
 use super::limits::Limits;
-use super::notes::OutputNote;
+use super::notes::{CallNote, OutputNote};
 use super::outcome::Outcome;
 use crate::mask::{Secrets, Tally};
 use crate::text::{Text, count_newlines, one_line, shorten};
@@ -42,6 +42,12 @@ pub(crate) struct Extent {
     /// For `read` and `grep`: whether bytes were replaced, or a line was clipped.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub altered: bool,
+    /// For a wait on several: the session or job that the reply is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// For such a wait that has no news: the sessions and jobs that are still running.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub running: Vec<String>,
     /// For `read` of an image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,
@@ -150,6 +156,21 @@ impl Reply {
         self
     }
 
+    /// Adds a note that was not known when the reply was made. Returns false if there is no room.
+    pub(crate) fn add_late(&mut self, note: &CallNote, limits: &Limits) -> bool {
+        self.0.add_if_room(&note.words(&limits.hints).to_string(), limits)
+    }
+
+    pub(crate) fn with_running(mut self, names: Vec<String>) -> Self {
+        self.0.extent.running = names;
+        self
+    }
+
+    pub(crate) fn about(mut self, name: &str) -> Self {
+        self.0.extent.name = Some(name.to_owned());
+        self
+    }
+
     /// Enforces the limits, by replacing a report that does not fit with a short note. That happens
     /// only if a daemon ignored the limits, or if the footer alone is over the cap.
     pub(super) fn checked(mut report: Report, limits: &Limits) -> Self {
@@ -206,11 +227,13 @@ impl Report {
         self.extent.masked += count;
     }
 
-    fn add_if_room(&mut self, note: &str, limits: &Limits) {
+    fn add_if_room(&mut self, note: &str, limits: &Limits) -> bool {
         self.notes.insert(0, bracket(note));
-        if !self.fits(limits) {
+        let fits = self.fits(limits);
+        if !fits {
             self.notes.remove(0);
         }
+        fits
     }
 
     fn fits(&self, limits: &Limits) -> bool {

@@ -72,6 +72,7 @@ impl Request {
             return Err(BadRequest::OtherProtocol(protocol).into());
         }
         let op = parse_op(&fields)?;
+        op.check()?;
         Ok(Self {
             settings: Settings::from_fields(&fields, op.operation().scope, own_spill)?,
             acknowledges: read_field(&fields, "acknowledges")?.unwrap_or(false),

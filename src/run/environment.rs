@@ -14,7 +14,7 @@ pub const SERVED: &str = "TAILCAP_SERVED";
 /// Holds the name of the session that a command runs in.
 pub const SESSION: &str = "TAILCAP_IN_SESSION";
 
-const PAGERS: [&str; 7] =
+pub const PAGERS: [&str; 7] =
     ["PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "PSQL_PAGER", "AWS_PAGER"];
 
 /// Sets the variables for a one-shot command, whose prompts nobody can answer.

@@ -27,6 +27,13 @@ pub fn without_echo(bytes: &[u8], line: &str) -> Vec<u8> {
     others.collect::<Vec<_>>().concat()
 }
 
+/// The same for a shell behind `--via`. Its line holds the command, so no part of it may be left.
+pub fn without_far_echo(bytes: &[u8], line: &str) -> Vec<u8> {
+    let rest = without_pieces(bytes, line.replace('\n', "\r\n").as_bytes(), &mut { MAX_PIECES });
+    let lines = rest.as_deref().unwrap_or(bytes).split_inclusive(|byte| *byte == b'\n');
+    lines.filter(|line| memmem::find(line, b"__tailcap_").is_none()).collect::<Vec<_>>().concat()
+}
+
 /// Removes `echo` from `bytes`, or returns `None` unless all of it is there. The terminal echoes
 /// one character at a time, so a job's output can split the echo anywhere. This removes the longest
 /// piece, and then recurses on what lies before and after it.

@@ -1,28 +1,30 @@
-# The script that a session's bash sources first. It must work in bash 3.2. The daemon fills in the words between @
-# signs: a random control string, the lines that call the prompt hook and the exit trap, and the paths of the file
-# that holds each command and of the pipe for reports.
+# The script that a session's bash sources after report.bash. It must work in bash 3.2. The daemon fills in the words
+# between @ signs: a random control string, the lines that call the prompt hook and the exit trap, and the paths of
+# the file that holds each command and of the pipe for reports.
 # Marks are written to /dev/tty, so that no redirection hides them. Callers of these functions send standard
 # error to /dev/null, so that `set -x` does not show them.
 # shellcheck shell=bash disable=SC2016,SC2025,SC2078,SC2317,SC2034,SC2178
 
-# Tells the daemon which secrets are exported, and where the next shell should start. See state.rs.
-__tailcap_report() {
-    [[ -p @REPORTS@ ]] || builtin return 0
-    {
-        builtin printf '\000D%s\000U' "${PWD-}"
-        builtin umask
-        # PS0 came with bash 4.4.
-        ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) || builtin printf '\000N'
-        builtin printf '\000X'
-        builtin export -p
-        builtin printf '\000E\000'
-    } >>@REPORTS@
+__tailcap_hooks=()
+
+# Runs the prompt hooks of the user's start-up files. Only their errors are shown, since the rest is for a prompt.
+__tailcap_run_hooks() {
+    builtin local __tailcap_hook
+    for __tailcap_hook in ${__tailcap_hooks[@]+"${__tailcap_hooks[@]}"}; do
+        __tailcap_restore_status && :
+        builtin eval "$__tailcap_hook" </dev/null >/dev/null || :
+    done
+}
+
+__tailcap_restore_status() {
+    builtin return "$__tailcap_status"
 }
 
 # Reports the end of every command. It is a prompt hook because those run even after Ctrl-C or a syntax error.
 # Descriptor 3 is the shell's standard error, to which it prints its prompts.
 __tailcap_prompt() {
     builtin local __tailcap_redirected=0
+    if [[ -t 3 && $- != *[xv]* ]]; then __tailcap_run_hooks 2>&3 3>&-; else __tailcap_run_hooks; fi
     [[ -t 1 ]] || __tailcap_redirected=1
     if [[ -t 3 ]]; then
         # If a command removes this hook, the mark in PS1 reports its end instead. A child shell does not have
@@ -63,7 +65,7 @@ if ! builtin declare -F command_not_found_handle >/dev/null; then
     command_not_found_handle() {
         {
             builtin local file=${BASH_SOURCE[1]-} place=$0
-            if [[ $file == @SCRIPT@ ]]; then
+            if [[ $file && $file == @SCRIPT@ ]]; then
                 place="$0: line ${BASH_LINENO[0]}"
             elif [[ $file && $file != main ]]; then
                 place="$file: line ${BASH_LINENO[0]}"
@@ -79,15 +81,16 @@ __tailcap_read_start_up_files='
     for __tailcap_file in ~/.bashrc ~/.bash_profile ~/.bash_login ~/.profile ""; do
         [[ -r $__tailcap_file ]] && break
     done
-    [[ ! $__tailcap_file ]] || \builtin . "$__tailcap_file"'
+    [[ ! $__tailcap_file ]] || \builtin . "$__tailcap_file"
+    __tailcap_hooks=(${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"})'
 
 # Undoes what the environment or those files have set for a person at the prompt.
 __tailcap_settle() {
     builtin unset HISTFILE MAIL MAILCHECK PS0 PS1 PS2 TMOUT __tailcap_file __tailcap_read_start_up_files
-    builtin set +o history +o histexpand +o vi +o emacs
+    builtin set +o history +o histexpand
     # Where the hook cannot be installed, the marks in the prompts do its work.
     builtin unset PROMPT_COMMAND || { __tailcap_status=0 && __tailcap_prompt 3>&2; }
 }
 
-readonly -f __tailcap_report __tailcap_prompt __tailcap_begin __tailcap_arm
+readonly -f __tailcap_leave __tailcap_run_hooks __tailcap_restore_status __tailcap_report __tailcap_prompt __tailcap_begin __tailcap_arm
 trap '@AT_EXIT@' EXIT

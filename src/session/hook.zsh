@@ -16,7 +16,21 @@ __tailcap_report() {
     } >>@REPORTS@
 }
 
+__tailcap_leave() {
+    __tailcap_report
+}
+
+__tailcap_hooks=()
+
+__tailcap_run_hooks() {
+    builtin local __tailcap_hook
+    for __tailcap_hook in "${__tailcap_hooks[@]}"; do
+        (( ! ${+functions[$__tailcap_hook]} )) || "$__tailcap_hook" </dev/null >/dev/null || :
+    done
+}
+
 __tailcap_prompt() {
+    if [[ -t 3 && $- != *[xv]* ]]; then __tailcap_run_hooks 2>&3 3>&-; else __tailcap_run_hooks; fi
     # A line editor would redraw the input, and the others print text of their own round each prompt.
     builtin unsetopt zle prompt_cr prompt_sp
     builtin local __tailcap_redirected=0
@@ -68,7 +82,9 @@ __tailcap_arm() {
 
 __tailcap_read_start_up_files='
     [[ ! -r ${ZDOTDIR:-$HOME}/.zshenv ]] || \builtin . "${ZDOTDIR:-$HOME}/.zshenv"
-    [[ ! -r ${ZDOTDIR:-$HOME}/.zshrc ]] || \builtin . "${ZDOTDIR:-$HOME}/.zshrc"'
+    [[ ! -r ${ZDOTDIR:-$HOME}/.zshrc ]] || \builtin . "${ZDOTDIR:-$HOME}/.zshrc"
+    (( ! ${+functions[precmd]} )) || functions[__tailcap_users_precmd]=${functions[precmd]}
+    __tailcap_hooks=(__tailcap_users_precmd ${precmd_functions[@]+"${precmd_functions[@]}"})'
 
 __tailcap_settle() {
     builtin unset HISTFILE MAIL MAILCHECK TMOUT REPORTTIME precmd_functions preexec_functions periodic_functions

@@ -6,9 +6,12 @@ use std::time::{Duration, Instant};
 use crate::output::Exit;
 
 /// The bounds on the time between polls of the session's processes. The interval is shortest just
-/// after input, and then grows.
+/// after input or output, and then grows.
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(15);
-const MAX_POLL_INTERVAL: Duration = Duration::from_millis(200);
+const MAX_POLL_INTERVAL: Duration = Duration::from_millis(400);
+
+/// A flood is not polled more often than it must be: only once it has paused for this long.
+const OUTPUT_PAUSE: Duration = Duration::from_millis(3);
 
 /// How long a program must be seen waiting, with no output, before it counts as being at a prompt.
 /// The weaker the evidence, the longer the time.
@@ -44,6 +47,15 @@ pub enum Activity {
     Reading,
     /// The program is reading a line with echo turned off.
     Password,
+    /// The text before the cursor asks for a password, behind a program that only passes keys on.
+    AsksPassword,
+}
+
+impl Activity {
+    /// Whether the program surely waits for input.
+    pub fn is_certain(self) -> bool {
+        matches!(self, Self::Reading | Self::Password)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +77,7 @@ pub enum Event {
 pub struct End {
     pub exit: Exit,
     pub took: Duration,
-    at: Instant,
+    pub at: Instant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +100,8 @@ pub struct WaitCondition {
     /// Whether the goal may still be met after the command has succeeded, by a process that it left
     /// running.
     pub outlasts_command: bool,
+    /// No prompt ends the call before this time, since the program has not been silent for long enough.
+    pub unsettled_until: Option<Instant>,
 }
 
 /// The state of the session, as a reply reports it.
@@ -100,6 +114,7 @@ pub enum Status {
     Running,
     WaitingForInput {
         password: bool,
+        is_guess: bool,
     },
 }
 
@@ -149,6 +164,15 @@ impl StateMachine {
 
     pub fn running_for(&self, now: Instant) -> Duration {
         now - self.began
+    }
+
+    pub fn last_output(&self) -> Instant {
+        self.last_output
+    }
+
+    /// Whether keys have just been typed, and the screen cannot show their effect yet.
+    pub fn awaits_echo(&self, now: Instant) -> bool {
+        self.last_output < self.last_input && now - self.last_input < LONG_SETTLE
     }
 
     pub fn last_end(&self) -> Option<End> {
@@ -218,6 +242,7 @@ impl StateMachine {
             ends_known,
             goal_met: has_goal.then_some(false),
             outlasts_command: false,
+            unsettled_until: None,
         }
     }
 
@@ -252,14 +277,12 @@ impl StateMachine {
         }
         // A decision is never based on a stale poll: poll at intervals, and once more just before
         // replying.
-        let interval = ((now - self.last_input) / 4).clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL);
-        let is_seen_waiting = self.activity.0 != Activity::Busy;
-        let next_poll = self.last_poll
-            + if is_seen_waiting { interval.min(MEDIUM_SETTLE / 3) } else { interval };
+        let next_poll = self.next_poll();
         if now >= next_poll || (is_due && now > self.last_poll) {
             return Decision::Poll;
         }
-        let waiting = Status::WaitingForInput { password: self.activity.0 == Activity::Password };
+        let password = matches!(self.activity.0, Activity::Password | Activity::AsksPassword);
+        let waiting = Status::WaitingForInput { password, is_guess: !self.activity.0.is_certain() };
         match self.activity.0 {
             _ if self.phase == Phase::Starting && is_due => Decision::Reply(Status::Running),
             Activity::Busy | Activity::Listening if is_due => Decision::Reply(Status::Running),
@@ -271,8 +294,24 @@ impl StateMachine {
             | Activity::TakingKeys
             | Activity::FullScreen
             | Activity::Reading
-            | Activity::Password => Decision::AskAgainAt(next_poll.min(condition.deadline)),
+            | Activity::Password
+            | Activity::AsksPassword => Decision::AskAgainAt(next_poll.min(condition.deadline)),
         }
+    }
+
+    fn next_poll(&self) -> Instant {
+        let quiet = self.last_poll.saturating_duration_since(self.last_input.max(self.last_output));
+        let interval = (quiet / 4).clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL);
+        let (activity, since) = self.activity;
+        let is_settling = activity != Activity::Busy && self.last_poll < since + 2 * LONG_SETTLE;
+        let interval = if is_settling {
+            interval.min(MIN_POLL_INTERVAL.max((self.last_poll - since) / 4))
+        } else {
+            interval
+        };
+        (self.last_poll + interval)
+            .max(self.last_output + OUTPUT_PAUSE)
+            .min(self.last_poll + MAX_POLL_INTERVAL)
     }
 
     fn is_at_prompt(&self, condition: &WaitCondition) -> bool {
@@ -280,10 +319,14 @@ impl StateMachine {
         let needed = match activity {
             _ if self.phase == Phase::Starting => return false,
             Activity::Busy => return false,
+            _ if condition.unsettled_until.is_some_and(|until| self.last_poll < until) => {
+                return false;
+            }
             // A caller that knows of the prompt and still waits for a pattern expects a person to
             // answer the prompt.
             _ if self.is_prompt_known && condition.goal_met.is_some() => return false,
             Activity::Reading | Activity::Password => SHORT_SETTLE,
+            Activity::AsksPassword => MEDIUM_SETTLE,
             // A caller that was told of this uncertain prompt and waits again has decided that the
             // program is still working.
             _ if self.is_prompt_known => return false,
@@ -292,7 +335,10 @@ impl StateMachine {
             Activity::TakingKeys | Activity::FullScreen => MEDIUM_SETTLE,
             Activity::Listening => LONG_SETTLE,
         };
-        let ignores_output = !matches!(activity, Activity::TakingKeys | Activity::Listening);
+        let ignores_output = !matches!(
+            activity,
+            Activity::TakingKeys | Activity::Listening | Activity::AsksPassword
+        );
         let lasted = |from: Instant| self.last_poll.saturating_duration_since(from);
         lasted(since.max(self.last_output)) >= needed
             || (ignores_output && lasted(since) >= LONG_SETTLE)
@@ -324,13 +370,14 @@ mod tests {
 
     #[test]
     fn the_surer_the_activity_the_sooner_the_reply() {
-        let waiting = |password| Status::WaitingForInput { password };
+        let waiting = |password| Status::WaitingForInput { password, is_guess: false };
+        let guess = Status::WaitingForInput { password: false, is_guess: true };
         for (activity, has_pattern, status, within) in [
             (Activity::Reading, true, waiting(false), SHORT_SETTLE..MEDIUM_SETTLE),
             (Activity::Password, false, waiting(true), SHORT_SETTLE..MEDIUM_SETTLE),
-            (Activity::TakingKeys, false, waiting(false), MEDIUM_SETTLE..LONG_SETTLE),
-            (Activity::TakingKeys, true, waiting(false), WAIT..WAIT + SHORT_SETTLE),
-            (Activity::Listening, false, waiting(false), LONG_SETTLE..WAIT),
+            (Activity::TakingKeys, false, guess, MEDIUM_SETTLE..LONG_SETTLE),
+            (Activity::TakingKeys, true, guess, WAIT..WAIT + SHORT_SETTLE),
+            (Activity::Listening, false, guess, LONG_SETTLE..WAIT),
             (Activity::Busy, false, Status::Running, WAIT..WAIT + SHORT_SETTLE),
         ] {
             let start = Instant::now();

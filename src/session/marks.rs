@@ -6,6 +6,9 @@ use bytes::{Buf, Bytes, BytesMut};
 /// The length of the longest mark without its prefix, which is `E255` and a BEL.
 const LONGEST_BODY: usize = 5;
 
+/// The same for a piece of a report.
+const LONGEST_REPORT_BODY: usize = 1024;
+
 /// Output that ends in this many bytes of a private text is held back until more arrives. Fewer
 /// could be the end of a program's prompt. Bash prints each such text in one write, so it is rarely
 /// split at all.
@@ -32,6 +35,17 @@ pub enum Segment {
     /// The mark in the prompt string, with the status. It normally follows `End`, but comes alone
     /// if the command removed the prompt hook.
     Prompt(u8),
+    /// The rest come only from a shell behind `--via`.
+    Report(ReportPart),
+    /// The shell exits, with this status.
+    Leaving(u8),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReportPart {
+    First(Bytes),
+    Next(Bytes),
+    End,
 }
 
 /// Splits a terminal's output at the marks of one shell. The marks hold a random number, so no
@@ -87,10 +101,12 @@ impl Marks {
             }
             return None;
         };
-        let bell = rest.iter().take(LONGEST_BODY).position(|byte| *byte == 7);
+        let longest =
+            if matches!(rest, [b'S' | b'C', ..]) { LONGEST_REPORT_BODY } else { LONGEST_BODY };
+        let bell = rest.iter().take(longest).position(|byte| *byte == 7);
         let status = |digits| str::from_utf8(digits).ok()?.parse().ok();
         let mark = match bell.map(|bell| &rest[..bell]) {
-            None if rest.len() < LONGEST_BODY => return None,
+            None if rest.len() < longest => return None,
             Some(b"B") => Some(Segment::Begin),
             Some(b"T") => Some(Segment::Typed),
             Some([b'R', streams @ b'0'..=b'3']) => Some(Segment::Redirected(Redirected {
@@ -99,6 +115,14 @@ impl Marks {
             })),
             Some([b'E', digits @ ..]) => status(digits).map(Segment::End),
             Some([b'P', digits @ ..]) => status(digits).map(Segment::Prompt),
+            Some([b'X', digits @ ..]) => status(digits).map(Segment::Leaving),
+            Some([b'S', text @ ..]) => {
+                Some(Segment::Report(ReportPart::First(Bytes::copy_from_slice(text))))
+            }
+            Some([b'C', text @ ..]) => {
+                Some(Segment::Report(ReportPart::Next(Bytes::copy_from_slice(text))))
+            }
+            Some(b"Z") => Some(Segment::Report(ReportPart::End)),
             _ => None,
         };
         let Some((mark, bell)) = mark.zip(bell) else {
@@ -118,7 +142,9 @@ impl Marks {
 
     /// Returns the bytes that were held back. Call it when no more output will come.
     pub fn take_rest(&mut self) -> Bytes {
-        self.unread.split().freeze()
+        let rest = self.unread.split().freeze();
+        // An unfinished report may hold secrets.
+        if rest.starts_with(self.prefix.as_bytes()) { Bytes::new() } else { rest }
     }
 }
 
@@ -151,6 +177,8 @@ mod tests {
                     match piece {
                         Segment::Output(bytes) => seen += str::from_utf8(&bytes).unwrap(),
                         mark @ (Segment::Redirected(_)
+                        | Segment::Report(_)
+                        | Segment::Leaving(_)
                         | Segment::Begin
                         | Segment::Typed
                         | Segment::End(_)

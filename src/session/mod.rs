@@ -2,10 +2,12 @@
 //! they drive, and the rules for when a waiting call gets its reply.
 
 pub mod echo;
+pub mod far;
 pub mod frames;
 mod machine;
 pub mod marks;
 pub mod pattern;
+pub mod question;
 pub mod repl;
 pub mod shell;
 pub mod state;

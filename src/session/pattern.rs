@@ -25,6 +25,8 @@ pub struct Unread {
     newest: Vec<u8>,
     start: u64,
     newest_start: u64,
+    /// Where the text after the latest pause begins.
+    pub after_pause: u64,
 }
 
 impl Unread {
@@ -74,9 +76,18 @@ impl Pattern {
     }
 
     /// Whether there is a match within `span`. `^`, `$` and `\b` also see the text around it.
-    ///
-    /// A slow search goes in small steps, and gives up with `false` once it `is_cancelled`.
     pub fn is_in(&self, text: &[u8], span: Range<usize>, is_cancelled: impl Fn() -> bool) -> bool {
+        self.end_in(text, span, is_cancelled).is_some()
+    }
+
+    /// Where the first such match ends. A slow search goes in small steps, and gives up once it
+    /// `is_cancelled`.
+    pub fn end_in(
+        &self,
+        text: &[u8],
+        span: Range<usize>,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Option<usize> {
         const STEP: usize = 4 * OVERLAP;
         const QUICK: Duration = Duration::from_millis(20);
         let mut start = span.start;
@@ -84,15 +95,15 @@ impl Pattern {
         while !is_cancelled() {
             let end = span.end.min(start + len);
             let began = Instant::now();
-            let is_found = self.0.is_match(Input::new(text).range(start..end));
-            if is_found || end == span.end {
-                return is_found;
+            let found = self.0.search_half(&Input::new(text).range(start..end).earliest(true));
+            if found.is_some() || end == span.end {
+                return found.map(|found| found.offset());
             }
             // While it is cheap, the start stays where it is, so that a long match is found too.
             (start, len) =
                 if began.elapsed() < QUICK { (start, len * 4) } else { (end - OVERLAP, STEP) };
         }
-        false
+        None
     }
 }
 

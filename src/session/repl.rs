@@ -3,6 +3,8 @@
 
 use std::collections::VecDeque;
 
+use super::question::OpenLine;
+
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
 
@@ -16,9 +18,20 @@ pub enum Prompt {
 }
 
 impl Prompt {
+    /// Like [`Prompt::at_end_of`], for a program that may have a line editor open. A shell's prompt can
+    /// be any text, but its editor asks for pastes to be marked.
+    pub fn shown(line: &str, takes_pastes: bool) -> Option<Self> {
+        let starts_with_arrow = line.starts_with(['➜', '→', '❯', '➤']);
+        let is_custom = (takes_pastes || starts_with_arrow)
+            && line.ends_with(' ')
+            && !line.trim().is_empty()
+            && OpenLine::of(line) == OpenLine::Other;
+        Self::at_end_of(line).or(is_custom.then_some(Self::Other))
+    }
+
     /// The prompt that `line`, the text before the cursor, ends in. A question such as
     /// `Continue? (y/n)` is none.
-    pub fn at_end_of(line: &str) -> Option<Self> {
+    fn at_end_of(line: &str) -> Option<Self> {
         let text = line.strip_suffix(' ').filter(|text| !text.contains("? "))?;
         if text.strip_suffix('%').is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit()))
         {
@@ -38,8 +51,10 @@ impl Prompt {
         } else if is_dots {
             Some(Self::Continuation)
         } else {
-            (is_debugger || text == "|" || text.ends_with(['>', '#', '$', '%', '❯', 'λ']))
-                .then_some(Self::Other)
+            (is_debugger
+                || text == "|"
+                || text.ends_with(['>', '#', '$', '%', '❯', 'λ', '»', '➤', '›', '\u{e0b0}']))
+            .then_some(Self::Other)
         }
     }
 }

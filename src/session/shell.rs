@@ -8,7 +8,7 @@ const HOOK_CALL: &str = "{ __tailcap_status=$?; } 2>/dev/null; { __tailcap_promp
     2>/dev/null || __tailcap_prompt 3>&-";
 
 /// The trap that reports what the shell's last command exported, which no prompt follows.
-const AT_EXIT: &str = "{ __tailcap_report || :; } 2>/dev/null";
+const AT_EXIT: &str = "{ __tailcap_leave $? || :; } 2>/dev/null";
 
 const ARM: &str = "{ __tailcap_arm && :; } 2>/dev/null";
 
@@ -22,7 +22,8 @@ pub enum Shell {
 pub struct SetUp<'a> {
     /// The start of each mark, after its ESC.
     pub mark: &'a str,
-    /// The paths of the file that holds each command, and of the pipe for the shell's reports.
+    /// The paths of the file that holds each command, and of the pipe for the shell's reports. Both
+    /// are empty for a shell behind `--via`.
     pub script: &'a str,
     pub reports: &'a str,
     pub reads_start_up_files: bool,
@@ -69,7 +70,10 @@ impl Shell {
         SetUp { mark, script, reports, reads_start_up_files, restore }: &SetUp,
     ) -> String {
         let hook = match self {
-            Self::Bash => include_str!("hook.bash"),
+            Self::Bash if reports.is_empty() => {
+                concat!(include_str!("report_far.bash"), include_str!("hook.bash"))
+            }
+            Self::Bash => concat!(include_str!("report.bash"), include_str!("hook.bash")),
             Self::Zsh => include_str!("hook.zsh"),
         };
         let hook =
@@ -89,6 +93,19 @@ impl Shell {
     /// The line that makes a new shell read the script at `path`.
     pub fn line_to_set_up(path: &str) -> String {
         format!(". {}; {ARM}\n", quote(path))
+    }
+
+    /// The same for a shell that can read no file of ours. `script` is a word to type.
+    pub fn line_to_set_up_far(script: &str) -> String {
+        format!("\\builtin eval {script}; {ARM}\n")
+    }
+
+    /// What [`Shell::line_to_run`] is for such a shell. The command is typed once, so tracing is off
+    /// until it starts.
+    pub fn line_to_run_far(script: &str) -> String {
+        format!(
+            "{{ __tailcap_begin_far && :; }} 2>/dev/null; \\builtin eval \"$__tailcap_trace\"{script}; {ARM}\n"
+        )
     }
 
     /// Returns the line to type to run the command in the file at `path`. The command itself is

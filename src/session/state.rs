@@ -16,7 +16,7 @@ use memchr::memmem;
 use crate::text::quote;
 
 /// No program can be started with more variables than this.
-const LONGEST_REPORT: usize = 8 << 20;
+pub const LONGEST_REPORT: usize = 8 << 20;
 
 const START: &[u8] = b"\0D";
 const END: &[u8] = b"\0E\0";
@@ -48,6 +48,15 @@ impl ShellState {
             }
         }
         state
+    }
+
+    /// Reads the report of a shell behind `--via`: its directory, and then its umask and its exports,
+    /// as two quoted words.
+    pub fn parse_words(mut report: &[u8]) -> Option<Self> {
+        let words = take_line(&mut report);
+        let [directory, rest, ..] = &words[..] else { return None };
+        let (umask, listing) = rest.split_at(memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
+        Some(Self::parse(&[&b"D"[..], directory, b"\0U", umask, b"\0X", listing].concat()))
     }
 
     /// The commands that take a shell from the state `first` to this one.

@@ -19,6 +19,7 @@ use super::process::{adopt_orphans, has_children};
 pub use super::process_info::{Process, ProcessState};
 use super::spawn::spawn;
 use super::{FileId, IS_PORTABLE};
+use crate::output::Exit;
 
 /// The time between TERM and KILL, for traps and flushes.
 const GRACE: Duration = Duration::from_secs(2);
@@ -155,15 +156,16 @@ impl Tree {
         termination
     }
 
-    /// Ends every member and waits, reaping, until none is left.
-    pub fn end_and_wait(&self, signals: &[Signal]) {
+    /// Ends every member and waits, reaping, until none is left. Returns how our own children
+    /// ended.
+    pub fn end_and_wait(&self, signals: &[Signal]) -> Vec<(Pid, Exit)> {
         let termination = self.end(signals);
         let mut pause = Duration::from_millis(1);
         while termination.survivors(self).is_none() {
             std::thread::sleep(pause);
             pause = RECHECK.min(pause * 2);
         }
-        while super::process::reap().is_some() {}
+        std::iter::from_fn(super::process::reap).collect()
     }
 }
 

@@ -345,6 +345,7 @@ impl Cleaner {
                         7 => self.synced_window(out).clips_at_margin = !is_set,
                         47 | 1047 | 1049 if is_set => self.enter_alternate_screen(),
                         47 | 1047 | 1049 => self.leave_alternate_screen(),
+                        2026 => self.synced_window(out).frames.set_synchronized(is_set),
                         // Bracketed paste, which line editors turn on while they read.
                         2004 => self.window.set_line_editor_active(is_set),
                         _ => {}

@@ -45,6 +45,10 @@ pub struct Frames {
     /// Whether the program has used more than CR on the current line, so that it surely means to
     /// redraw.
     pub is_redrawing: bool,
+    /// Whether the program has said that what it does now is one update of a display.
+    is_synchronized: bool,
+    /// Whether such an update is under way, or was the last thing to print a newline.
+    shows_update: bool,
     /// Whether the cursor has moved up since the last newline.
     pub has_moved_up: bool,
     /// How often the cursor has gone up and printed a newline there.
@@ -107,6 +111,9 @@ impl Frames {
     /// Takes a line that is about to be changed or removed. Its successor must come within `height`
     /// newlines.
     pub fn drop_line(&mut self, text: &[u8], signs: Signs, fate: Fate, height: usize) {
+        if self.shows_update && fate != Fate::PushedOut && !progress::reports_fault(text) {
+            return;
+        }
         let is_bare = fate == Fate::ChangedWhileOpen && !self.is_redrawing;
         let may_be_row = is_bare && self.may_see_rows();
         if signs.content
@@ -186,7 +193,13 @@ impl Frames {
         self.waiting.len() < count
     }
 
+    pub fn set_synchronized(&mut self, is_set: bool) {
+        self.is_synchronized = is_set;
+        self.shows_update |= is_set;
+    }
+
     pub fn line_feed(&mut self) {
+        self.shows_update = self.is_synchronized;
         if !self.is_redrawing && self.waiting.iter().any(|it| it.is_lone_frame) {
             self.lose();
         }

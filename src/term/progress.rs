@@ -79,6 +79,13 @@ pub fn has_fields(line: &[u8]) -> bool {
     })
 }
 
+/// Whether `line` has a word such as `error`, other than in a count such as `2 failed`.
+pub fn reports_fault(line: &[u8]) -> bool {
+    let mut is_after_number = false;
+    terms(line)
+        .any(|term| !std::mem::replace(&mut is_after_number, is_number(term)) && is_fault(term))
+}
+
 /// Whether `line` has a bar, a spinner or an ellipsis, which no column of numbers has.
 pub fn has_bar(line: &[u8]) -> bool {
     line.windows(3)

@@ -23,3 +23,13 @@ pub fn count(number: u64, noun: &str) -> String {
 pub fn seconds(duration: Duration) -> String {
     format!("{}s", duration.as_millis() as f64 / 1000.0)
 }
+
+/// Formats a time roughly, in its largest unit, such as `12s` or `3h`.
+pub fn age(secs: u64) -> String {
+    match secs {
+        ..120 => format!("{secs}s"),
+        120..7200 => format!("{}m", secs / 60),
+        7200..172_800 => format!("{}h", secs / 3600),
+        _ => format!("{}d", secs / 86_400),
+    }
+}

@@ -7,16 +7,24 @@ use nix::sys::signal::Signal;
 use crate::support::{IS_PORTABLE, Ran, Run, World, has, seq, signal, wait_until};
 
 mod faults;
+mod guide;
 mod history;
 mod jobs;
+mod news;
+mod overview;
 mod patterns;
 mod projects;
 mod prompts;
+mod remote;
+mod several;
 mod shell;
+mod sshd;
 mod start_up;
 mod waiting;
+mod watchers;
 
 const WAITING: &str = "[Waiting for input.";
+const MAY_WANT_INPUT: &str = "[Still running, and it may want input.";
 
 #[test]
 fn state_lasts_and_a_reply_holds_the_commands_output_alone() {
@@ -345,15 +353,17 @@ fn full_screen_programs_are_seen_and_driven() {
     let world = World::with_session();
     world.write("numbers", seq(1, 500));
     if has("less") {
-        world.exec("less numbers").says(75, "tailcap session screen s");
-        world.session(&["send", "s", "--key", "Down", "--key", "Down"]);
+        world.exec("less numbers").says(75, "39\nnumbers\n");
+        let scrolled = world.session(&["send", "s", "--key", "Down", "--key", "Down"]);
+        assert!(scrolled.says(75, "cursor at row 40").text.starts_with("3\n4\n"));
+        assert_eq!(scrolled.text.lines().filter(|line| line.starts_with('[')).count(), 2);
         assert!(
             world.session(&["screen", "s"]).says(0, "cursor at row 40").text.starts_with("3\n4\n")
         );
         assert_eq!(world.session(&["send", "s", "q"]).status, 0);
     }
     if has("top") {
-        world.exec("top -d 100").says(75, WAITING);
+        world.exec("top -d 100").says(75, MAY_WANT_INPUT);
         world.session(&["screen", "s"]).says(0, "load average");
         assert_eq!(world.session(&["send", "s", "q"]).status, 0);
     }
@@ -361,9 +371,11 @@ fn full_screen_programs_are_seen_and_driven() {
         let history = "git init -q; git config user.name n; git config user.email e; for m in a b \
                        c; do git commit -q --allow-empty -m $m; done";
         world.exec(history).is(0, "");
-        world.exec("GIT_EDITOR=vim git rebase -i HEAD~2").says(75, WAITING);
-        world.session(&["screen", "s"]).says(0, "pick");
-        world.session(&["send", "s", "cwdrop", "--key", "Escape"]).says(75, WAITING);
+        world.exec("GIT_EDITOR=vim git rebase -i HEAD~2").says(75, "pick");
+        world
+            .session(&["send", "s", "cwdrop", "--key", "Escape"])
+            .says(75, MAY_WANT_INPUT)
+            .says(75, "drop ");
         world.enter(":wq").says(0, "Successfully rebased");
         world.exec("git log --format=%s").is(0, "c\na\n");
     }

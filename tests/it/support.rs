@@ -202,6 +202,11 @@ pub fn signal(child: &Child, signal: Signal) {
     kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
 }
 
+/// A command that waits until the test makes this file.
+pub fn await_file(name: &str) -> String {
+    format!("until [ -e {name} ]; do sleep .01; done")
+}
+
 pub fn seq(first: u32, last: u32) -> String {
     (first..=last).map(|number| format!("{number}\n")).collect()
 }
@@ -309,6 +314,11 @@ impl World {
 
     pub fn exec(&self, command: &str) -> Ran {
         self.session(&["exec", "s", command])
+    }
+
+    /// Leaves `command` running in the session `name`, which it starts if there is none.
+    pub fn begin(&self, name: &str, command: &str) {
+        self.session(&["exec", name, command, "--start", "--wait=0"]).says(75, "");
     }
 
     /// Types a line into the session `s`.

@@ -5,8 +5,8 @@ use crate::cli::flags::Call;
 use crate::config::Flags;
 use crate::failure::Failure;
 use crate::options::{
-    ExecRequest, ListRequest, LogRequest, ResizeRequest, ScreenRequest, SendRequest, SignalRequest,
-    StartRequest, StopRequest, WaitRequest,
+    ExecRequest, ListRequest, LogRequest, ResizeRequest, RestartRequest, ScreenRequest,
+    SendRequest, SignalRequest, StartRequest, StopRequest, WaitRequest,
 };
 
 #[derive(clap::Subcommand)]
@@ -21,6 +21,8 @@ pub enum Action {
     Send(Call<SendRequest>),
     /// Wait for the command's end, a prompt or a pattern, and give the new output
     Wait(Call<WaitRequest>),
+    /// End the running command, and run it again
+    Restart(Call<RestartRequest>),
     /// Show the rendered screen and the cursor
     Screen(Call<ScreenRequest>),
     /// Page through or search all that the session has printed
@@ -31,7 +33,7 @@ pub enum Action {
     Signal(Call<SignalRequest>),
     /// Change the terminal's size
     Resize(Call<ResizeRequest>),
-    /// List the sessions
+    /// List the sessions, each with its last command
     List(Call<ListRequest>),
     /// End the session and all its processes, and give the unread output
     Stop(Call<StopRequest>),
@@ -43,6 +45,7 @@ pub fn run(action: Action, leading: Flags) -> Result<u8, Failure> {
         Action::Exec(call) => call.run(leading),
         Action::Send(call) => call.run(leading),
         Action::Wait(call) => call.run(leading),
+        Action::Restart(call) => call.run(leading),
         Action::Screen(call) => call.run(leading),
         Action::Log(call) => call.run(leading),
         Action::Attach(arguments) => attach::run(arguments, leading),

@@ -122,7 +122,7 @@ pub fn requests() -> String {
 
 pub fn request_settings() -> String {
     const SESSION_OPERATIONS: &str =
-        "start, exec, send, wait, screen, log, signal, resize, list, stop";
+        "start, exec, send, wait, restart, screen, log, signal, resize, list, stop";
     let row = |setting: &Setting| {
         let field = match setting.transport {
             Transport::OwnField => setting.name,

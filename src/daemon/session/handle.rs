@@ -2,7 +2,7 @@
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use nix::poll::{PollFd, PollFlags};
@@ -15,8 +15,7 @@ use super::summary::Summary;
 use crate::daemon::SessionError;
 use crate::failure::Failure;
 use crate::options::{
-    ExecRequest, LogRequest, OsText, ResizeRequest, SendRequest, Settings, SignalRequest,
-    WaitRequest, Waiting,
+    ExecRequest, LogRequest, OsText, ResizeRequest, SendRequest, Settings, SignalRequest, Waiting,
 };
 use crate::output::Reply;
 use crate::output::notes::SessionNote;
@@ -30,6 +29,13 @@ pub struct Answer {
     pub delivered: oneshot::Sender<()>,
 }
 
+impl Answer {
+    /// An answer whose delivery changes nothing.
+    pub fn unconfirmed(message: Sent) -> Self {
+        Self { message, delivered: oneshot::channel().0 }
+    }
+}
+
 pub type Responder = oneshot::Sender<Result<Answer, Failure>>;
 
 /// The sequence that repaints the current screen, and a receiver for the output that follows.
@@ -39,7 +45,10 @@ pub type View = (String, broadcast::Receiver<Bytes>);
 pub enum Action {
     Exec(ExecRequest),
     Send(SendRequest),
-    Wait(WaitRequest),
+    Wait(Waiting),
+    /// Like `Wait`, as one of several. Unless there is news, the output stays unread.
+    WaitForNews(Waiting),
+    Restart(Waiting),
     Screen,
     Signal(SignalRequest),
     Resize(ResizeRequest),
@@ -51,18 +60,23 @@ pub enum Action {
 pub struct Goals {
     pub search: Option<Search>,
     pub port: Option<PortWatch>,
+    /// The silence that must follow one of those, or else any output.
+    pub settle: Option<Duration>,
 }
 
 impl Goals {
     pub async fn prepare(waiting: Option<&Waiting>) -> Result<Self, Failure> {
-        let Some(Waiting { until, port, .. }) = waiting else { return Ok(Self::default()) };
+        let Some(Waiting { until, port, settle, .. }) = waiting else { return Ok(Self::default()) };
         let port = port.map(PortWatch::new).transpose()?;
-        let Some(pattern) = until else { return Ok(Self { search: None, port }) };
-        Ok(Self { search: Some(Search::start(pattern).await?), port })
+        let search = match until {
+            Some(pattern) => Some(Search::start(pattern).await?),
+            None => None,
+        };
+        Ok(Self { search, port, settle: settle.map(|settle| settle.0) })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.search.is_none() && self.port.is_none()
+        self.search.is_none() && self.port.is_none() && self.settle.is_none()
     }
 }
 

@@ -58,6 +58,12 @@ impl Keyboard {
         Ok(())
     }
 
+    /// Queues a command for a shell that can be reached in no other way. Its size has been bounded.
+    pub fn queue_command(&mut self, lines: String) {
+        self.unwritten.push_back(lines.into());
+        self.open_line = 0;
+    }
+
     pub async fn wait_out_pause(&self) {
         if let Some(until) = self.paused_until {
             sleep_until(until).await;

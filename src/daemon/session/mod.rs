@@ -2,6 +2,8 @@
 //! to it.
 
 mod calls;
+mod commands;
+mod far;
 mod handle;
 mod history;
 mod history_page;
@@ -12,6 +14,7 @@ mod port;
 mod printed;
 mod replies;
 mod reports;
+mod restart;
 mod script;
 mod search;
 mod secrets;
@@ -30,6 +33,7 @@ use tokio::sync::mpsc;
 
 pub use self::handle::{Action, Answer, Call, Goals, Handle};
 use self::handle::{Asker, Message};
+pub use self::replies::no_news;
 pub use self::reports::ReportPipe;
 use self::state::Session;
 pub use self::summary::Summary;
@@ -50,6 +54,7 @@ pub async fn start(
 ) -> Result<Handle, Failure> {
     let command = CommandLine::of_program(start.argv.iter().flatten(), settings.shell.as_path());
     settings.refuse_markers(&command)?;
+    settings.refuse_markers(&CommandLine::of_script(start.via.clone().unwrap_or_default()))?;
     let (sender, inbox) = mpsc::channel(16);
     // The name is registered before the first await, so that one of two racing starts is refused.
     daemon.registry.add(

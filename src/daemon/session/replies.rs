@@ -8,10 +8,11 @@ use tokio::sync::oneshot;
 use super::handle::{Answer, Responder};
 use super::search::Output;
 use super::state::{Hint, Session, StopReason, Waiter};
-use crate::capture::sweep;
+use crate::capture::{FilePipeline, sweep};
+
 use crate::options::Settings;
-use crate::output::notes::{CommandNote, Finding, SessionNote};
-use crate::output::{Context, Exit, Outcome, State};
+use crate::output::notes::{CommandNote, Finding, Note, SessionNote};
+use crate::output::{Context, Exit, Outcome, Reply, State};
 use crate::session::marks::Redirected;
 use crate::session::{Activity, Call, Decision, Event, Phase, Status};
 use crate::sys::{input_wait, signals, tree};
@@ -22,7 +23,7 @@ const LAST_SEARCH_TIME: Duration = Duration::from_millis(500);
 /// How often a session checks its waiting calls for a search that was behind, and for a client that
 /// has left.
 const SEARCH_RECHECK: Duration = Duration::from_millis(5);
-const CLIENT_RECHECK: Duration = Duration::from_millis(250);
+const CLIENT_RECHECK: Duration = Duration::from_millis(400);
 
 impl Session {
     /// Replies to each waiting call that is ready, the oldest first. Returns when to check the
@@ -52,21 +53,29 @@ impl Session {
         wake_at
     }
 
-    async fn answer(
-        &mut self,
-        Waiter { goals, settings, responder, .. }: Waiter,
-        status: Status,
-        searches_end: Instant,
-    ) {
+    async fn answer(&mut self, mut waiter: Waiter, status: Status, searches_end: Instant) {
+        let is_news = match status {
+            Status::Ended(_) | Status::WaitingForInput { .. } => true,
+            Status::Idle(_) | Status::Running => false,
+        };
+        if waiter.wants_news && !is_news && waiter.condition.goal_met != Some(true) {
+            let running =
+                Vec::from_iter((status == Status::Running).then(|| self.launch.name.clone()));
+            return drop(
+                waiter
+                    .responder
+                    .send(Ok(Answer::unconfirmed(Ok(no_news(running, &waiter.settings)).into()))),
+            );
+        }
         let hint = match status {
             Status::Running => Hint::Wait,
-            Status::WaitingForInput { password: false }
+            Status::WaitingForInput { password: false, .. }
                 if self.prompt(Activity::Reading).is_some() =>
             {
                 Hint::TypeAtPrompt
             }
-            Status::WaitingForInput { password: false } => Hint::Answer,
-            Status::WaitingForInput { password: true } | Status::Ended(_) | Status::Idle(_) => {
+            Status::WaitingForInput { password: false, .. } => Hint::Answer,
+            Status::WaitingForInput { password: true, .. } | Status::Ended(_) | Status::Idle(_) => {
                 Hint::Other
             }
         };
@@ -74,12 +83,23 @@ impl Session {
             self.stop_typing();
         }
         self.mask_variables_of_processes();
-        let finding =
-            goals.search.map(|mut search| search.search_until(searches_end, &mut self.output()));
+        let finding = waiter
+            .goals
+            .search
+            .as_mut()
+            .map(|search| search.search_until(searches_end, &mut self.output()));
+        if self.far.as_mut().is_some_and(|far| far.pending.take().is_some()) {
+            self.notes.push(SessionNote::NotRun.into());
+        }
+        if self.has_failed_to_start() {
+            self.notes
+                .retain(|note| !matches!(note, Note::Session(SessionNote::StartedForCall(_))));
+            self.unregister();
+        }
         let mut context = self.context(status, hint);
-        let port = goals.port.map(|watch| (watch.port, watch.is_listening));
-        report_goals(finding, port, &mut context);
-        if self.deliver(&settings, context, responder).await {
+        self.report_goals(&waiter, finding, &mut context);
+        let Waiter { settings, responder, wants_news, .. } = waiter;
+        if self.deliver(&settings, context, wants_news, responder).await {
             self.last_hint = Some(hint);
             match status {
                 Status::Ended(_) => self.note_event(Event::EndReported),
@@ -90,7 +110,10 @@ impl Session {
     }
 
     /// Returns the status to reply with, or as the error the time at which to check again.
-    fn decide(&mut self, Waiter { goals, condition, .. }: &mut Waiter) -> Result<Status, Instant> {
+    fn decide(
+        &mut self,
+        Waiter { goals, condition, began, .. }: &mut Waiter,
+    ) -> Result<Status, Instant> {
         let now = Instant::now();
         let has_goal = !goals.is_empty();
         let mut is_port_fresh = false;
@@ -105,7 +128,19 @@ impl Session {
             }
             let is_met = finding == Some(Finding::Found)
                 || goals.port.as_ref().is_some_and(|port| port.is_listening);
-            condition.goal_met = has_goal.then_some(is_met && !self.has_lines_to_type());
+            let has_only_settle = goals.search.is_none() && goals.port.is_none();
+            let is_met = is_met
+                || (has_only_settle
+                    && has_goal
+                    && (self.machine.last_output() > *began || !self.pipeline.is_empty()));
+            // A silence from before the call does not count, since a watcher may be about to run.
+            let settled_at = goals
+                .settle
+                .and_then(|settle| self.machine.last_output().max(*began).checked_add(settle));
+            condition.unsettled_until = settled_at.filter(|settled_at| now < *settled_at);
+            condition.goal_met = has_goal.then_some(
+                is_met && condition.unsettled_until.is_none() && !self.has_lines_to_type(),
+            );
             match self.machine.decide(condition, now) {
                 Decision::Reply(_) if goals.port.is_some() && !is_port_fresh => {
                     is_port_fresh = true
@@ -128,7 +163,10 @@ impl Session {
                         .port
                         .as_ref()
                         .map_or(later, |port| port.next_look.max(now + SEARCH_RECHECK));
-                    return Err(later.min(now + pause).min(next_look));
+                    return Err(later
+                        .min(now + pause)
+                        .min(next_look)
+                        .min(condition.unsettled_until.unwrap_or(later)));
                 }
                 Decision::Poll => {
                     let activity = self.look();
@@ -151,24 +189,39 @@ impl Session {
         let name = self.launch.name.clone();
         let is_known = self.last_hint == Some(hint);
         let is_no_news = is_known && self.pipeline.is_empty();
+        let is_far = self.far.is_some() && !self.is_connecting();
         let mut context = Context::default();
         context.outcome = match status {
             Status::Running => {
                 context.add(SessionNote::Running { name, elapsed, is_repeat: is_no_news });
-                if !is_no_news && !input_wait::is_visible() {
+                if is_far
+                    && self.machine.phase() == Phase::Starting
+                    && elapsed >= Duration::from_secs(1)
+                {
+                    context.add(SessionNote::Unanswered);
+                }
+                if !is_no_news && !is_far && !input_wait::is_visible() {
                     context.add(SessionNote::PromptsUnseen);
                 }
                 Outcome::in_state(State::Running).after(elapsed)
             }
-            Status::WaitingForInput { password } => {
+            Status::WaitingForInput { password, is_guess } => {
+                // A prompt that is recognised, of a program that is seen to watch the keys, leaves no doubt.
+                let is_guess = (is_guess && hint != Hint::TypeAtPrompt)
+                    || (is_far && self.machine.phase() == Phase::Running);
                 context.add(match hint {
-                    _ if password => SessionNote::WaitingForPassword { name },
-                    Hint::TypeAtPrompt => SessionNote::AtPrompt { name, is_repeat: is_known },
+                    _ if password => SessionNote::WaitingForPassword { name, is_guess },
+                    Hint::TypeAtPrompt => {
+                        SessionNote::AtPrompt { name, is_repeat: is_known, is_guess }
+                    }
                     Hint::Answer | Hint::Wait | Hint::Other => {
-                        SessionNote::Waiting { name, is_repeat: is_no_news }
+                        SessionNote::Waiting { name, is_repeat: is_no_news, is_guess }
                     }
                 });
-                Outcome::in_state(State::WaitingForInput).after(elapsed)
+                Outcome {
+                    guess: is_guess,
+                    ..Outcome::in_state(State::WaitingForInput).after(elapsed)
+                }
             }
             Status::Ended(end) => {
                 self.note_end(end.exit, &mut context);
@@ -179,8 +232,11 @@ impl Session {
                 Outcome::exited(end.map_or(Exit::Code(0), |end| end.exit))
             }
         };
-        if context.outcome.is_unfinished() && self.screen.is_full_screen() {
-            context.add(SessionNote::FullScreen { name: self.launch.name.clone() });
+        if self.is_connecting() {
+            context.add(SessionNote::Connecting);
+        }
+        if self.machine.phase() == Phase::Exited {
+            context.notes.extend(self.note_on_connection().map(Note::from));
         }
         let Redirected { output, errors } = self.redirected;
         if output || errors {
@@ -197,7 +253,7 @@ impl Session {
             context
                 .add(CommandNote::Killed { signal: signals::name(signal), status: exit.status() });
         }
-        if self.machine.phase() != Phase::Exited {
+        if self.machine.phase() != Phase::Exited || self.note_on_connection().is_some() {
             return;
         }
         if !self.is_shell() {
@@ -214,6 +270,7 @@ impl Session {
         &mut self,
         settings: &Settings,
         mut context: Context<'_>,
+        is_named: bool,
         responder: Responder,
     ) -> bool {
         context.notes.extend(self.notes.iter().cloned());
@@ -222,7 +279,12 @@ impl Session {
         if has_ended {
             self.taps.report(&mut self.pipeline, self.masking.secrets(), settings, &mut context);
         }
-        let reply = self.pipeline.reply(settings, context);
+        let reply = if context.outcome.is_unfinished() && self.screen.is_full_screen() {
+            self.reply_with_screen(settings, context)
+        } else {
+            self.pipeline.reply(settings, context)
+        };
+        let reply = if is_named { reply.about(&self.launch.name) } else { reply };
         let made = sweep::named_by(&reply);
         let (delivered, confirmation) = oneshot::channel();
         let answer = Answer { message: Ok(reply).into(), delivered };
@@ -263,7 +325,9 @@ impl Session {
             StopReason::Stop(settings, responder) => {
                 let remains = self.terminal.remains.clone().unwrap_or_default();
                 let name = self.launch.name.clone();
-                let are_all_ended = remains.is_complete && remains.survivors.is_empty();
+                // What the far side has left running cannot be seen from here.
+                let are_all_ended =
+                    remains.is_complete && remains.survivors.is_empty() && self.far.is_none();
                 let mut context =
                     Context::with_notes([SessionNote::Stopped { name, are_all_ended }]);
                 if !remains.survivors.is_empty() {
@@ -272,7 +336,7 @@ impl Session {
                 if !remains.is_complete {
                     context.add(SessionNote::MayHaveEscaped);
                 }
-                self.deliver(&settings, context, responder).await;
+                self.deliver(&settings, context, false, responder).await;
             }
             StopReason::DaemonStops if !self.pipeline.is_empty() => {
                 tracing::info!(session = self.launch.name, file = ?self.pipeline.save().ok(), "saved its unread output");
@@ -280,20 +344,46 @@ impl Session {
             StopReason::DaemonStops | StopReason::Abandoned => {}
         }
     }
+
+    /// Says what became of a call's pattern, its port and its wait for silence.
+    fn report_goals(
+        &mut self,
+        Waiter { goals, condition, .. }: &Waiter,
+        finding: Option<Finding>,
+        context: &mut Context,
+    ) {
+        context.notes.extend(finding.map(|finding| SessionNote::Pattern(finding).into()));
+        if let Some(watch) = &goals.port {
+            context.add(SessionNote::Port {
+                port: watch.port,
+                is_listening: watch.is_listening,
+                is_owner_known: tree::can_list_processes(),
+            });
+        }
+        let is_listening = goals.port.as_ref().map(|watch| watch.is_listening);
+        context.outcome.matched =
+            finding.map(|it| it == Finding::Found).max(is_listening).or(condition.goal_met);
+        if !context.outcome.is_unfinished() {
+            return;
+        }
+        let after_pause = self.printed.unread.after_pause;
+        let found_at = goals.search.as_ref().and_then(|search| search.found_at);
+        let is_outdated = found_at.is_some_and(|end| end <= after_pause)
+            && self.printed.unread.range().start + self.pipeline.totals().1 > after_pause;
+        if condition.unsettled_until.is_some() {
+            context.add(SessionNote::NotSettled);
+        } else if is_outdated && goals.settle.is_none() {
+            context.add(SessionNote::NewerOutput);
+        }
+    }
 }
 
-/// Says what became of a call's pattern, and of its port with whether that listens.
-fn report_goals(finding: Option<Finding>, port: Option<(u16, bool)>, context: &mut Context) {
-    if let Some(finding) = finding {
-        context.add(SessionNote::Pattern(finding));
+/// The reply to a wait on several, where none has ended or asks for input.
+pub fn no_news(running: Vec<String>, settings: &Settings) -> Reply {
+    let mut context = Context::of_status(0);
+    if !running.is_empty() {
+        context.outcome = Outcome::in_state(State::Running);
     }
-    if let Some((port, is_listening)) = port {
-        context.add(SessionNote::Port {
-            port,
-            is_listening,
-            is_owner_known: tree::can_list_processes(),
-        });
-    }
-    context.outcome.matched =
-        finding.map(|it| it == Finding::Found).max(port.map(|(_, is_open)| is_open));
+    context.add(SessionNote::NoNews(running.clone()));
+    FilePipeline::reply_to_text("", settings, context).with_running(running)
 }

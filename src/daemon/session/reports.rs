@@ -12,7 +12,8 @@ use nix::unistd::{Pid, mkfifo};
 use tempfile::TempPath;
 use tokio::io::unix::AsyncFd;
 
-use crate::session::state::{Reports, ShellState};
+use crate::session::marks::ReportPart;
+use crate::session::state::{LONGEST_REPORT, Reports, ShellState};
 use crate::sys;
 use crate::sys::channel::{Stop, read_available};
 
@@ -51,8 +52,11 @@ fn open(path: &Path) -> io::Result<File> {
 }
 
 /// The daemon's end.
+#[derive(Default)]
 pub struct ReportReader {
-    pipe: AsyncFd<File>,
+    /// `None` for a shell behind `--via`, whose reports come through its terminal.
+    pipe: Option<AsyncFd<File>>,
+    unfinished: Vec<u8>,
     states: States,
 }
 
@@ -68,28 +72,47 @@ struct States {
 
 impl States {
     fn read_some(&mut self, pipe: &File) -> Stop {
-        const MOST_UNTAKEN: usize = 16;
         let mut buffer = vec![0; 64 << 10];
         let (bytes, stop) = read_available(pipe, &mut buffer);
         for state in self.reports.push(bytes) {
-            self.first.get_or_insert_with(|| state.clone());
-            self.latest = state.clone();
-            self.untaken.push(state);
+            self.add(state);
         }
-        self.untaken.drain(..self.untaken.len().saturating_sub(MOST_UNTAKEN));
         stop
+    }
+
+    fn add(&mut self, state: ShellState) {
+        const MOST_UNTAKEN: usize = 16;
+        self.first.get_or_insert_with(|| state.clone());
+        self.latest = state.clone();
+        self.untaken.push(state);
+        self.untaken.drain(..self.untaken.len().saturating_sub(MOST_UNTAKEN));
     }
 }
 
 impl ReportReader {
     pub fn open(path: &str) -> io::Result<Self> {
-        Ok(Self { pipe: sys::watch_in_runtime(open(path.as_ref())?)?, states: States::default() })
+        Ok(Self { pipe: Some(sys::watch_in_runtime(open(path.as_ref())?)?), ..Self::default() })
+    }
+
+    pub fn push(&mut self, part: ReportPart) {
+        match part {
+            ReportPart::First(text) => self.unfinished = text.into(),
+            ReportPart::Next(_) if self.unfinished.len() > LONGEST_REPORT => {}
+            ReportPart::Next(text) => self.unfinished.extend(text),
+            ReportPart::End => {
+                if let Some(state) = ShellState::parse_words(&std::mem::take(&mut self.unfinished))
+                {
+                    self.states.add(state);
+                }
+            }
+        }
     }
 
     /// Reads reports as they come, since the shell waits while the pipe is full. Safe to cancel.
     pub async fn keep_reading(&mut self) {
-        while let Ok(mut ready) = self.pipe.readable().await {
-            if self.states.read_some(self.pipe.get_ref()) != Stop::BufferFull {
+        let Some(pipe) = &self.pipe else { return };
+        while let Ok(mut ready) = pipe.readable().await {
+            if self.states.read_some(pipe.get_ref()) != Stop::BufferFull {
                 ready.clear_ready();
             }
             tokio::task::yield_now().await;
@@ -98,7 +121,9 @@ impl ReportReader {
 
     /// The states that have been reported since the last call.
     pub fn take_new(&mut self) -> Vec<ShellState> {
-        self.states.read_some(self.pipe.get_ref());
+        if let Some(pipe) = &self.pipe {
+            self.states.read_some(pipe.get_ref());
+        }
         std::mem::take(&mut self.states.untaken)
     }
 
@@ -106,12 +131,8 @@ impl ReportReader {
         &self.states.latest
     }
 
-    /// The commands that bring a new shell to where this one was.
-    pub fn commands_to_restore(&self) -> String {
-        self.states
-            .first
-            .as_ref()
-            .map(|first| self.latest().commands_from(first))
-            .unwrap_or_default()
+    /// The commands that bring a new shell to where this one was. `None` if it never got anywhere.
+    pub fn commands_to_restore(&self) -> Option<String> {
+        Some(self.latest().commands_from(self.states.first.as_ref()?))
     }
 }

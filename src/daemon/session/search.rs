@@ -47,6 +47,8 @@ pub struct Output<'a> {
 }
 
 struct Piece {
+    /// The position of `text` in all that the session has printed.
+    start: u64,
     text: Vec<u8>,
     span: Range<usize>,
     screen: Option<String>,
@@ -101,7 +103,7 @@ impl FrameFinder {
 pub struct Search {
     pieces: mpsc::Sender<Work>,
     pub frames: Arc<Mutex<FrameFinder>>,
-    results: mpsc::Receiver<bool>,
+    results: mpsc::Receiver<Option<u64>>,
     /// The thread stops once this is dropped.
     _is_wanted: Arc<()>,
     /// When the thread got the piece that it is working on.
@@ -110,7 +112,8 @@ pub struct Search {
     /// that may still change: the pending lines and the screen.
     given_to: u64,
     given_live: Option<(Vec<u8>, Option<String>)>,
-    is_found: bool,
+    /// Where the first match ends. For a match on the screen, that is after all the text.
+    pub found_at: Option<u64>,
     has_gap: bool,
 }
 
@@ -160,7 +163,7 @@ impl Search {
             busy_since: None,
             given_to: 0,
             given_live: None,
-            is_found: false,
+            found_at: None,
             has_gap: false,
         })
     }
@@ -171,7 +174,7 @@ impl Search {
     }
 
     pub fn search_until(&mut self, deadline: Instant, output: &mut Output) -> Finding {
-        while !self.is_found {
+        while self.found_at.is_none() {
             if self.busy_since.is_none() {
                 let Some(piece) = self.next_piece(output) else {
                     return if self.has_gap { Finding::Incomplete } else { Finding::Absent };
@@ -183,7 +186,7 @@ impl Search {
                 }
             }
             match self.results.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(is_found) => (self.is_found, self.busy_since) = (is_found, None),
+                Ok(found_at) => (self.found_at, self.busy_since) = (found_at, None),
                 Err(RecvTimeoutError::Timeout) => return Finding::Behind,
                 Err(RecvTimeoutError::Disconnected) => return Finding::Incomplete,
             }
@@ -202,7 +205,7 @@ impl Search {
             let end = text.len().saturating_sub(CHARACTER);
             if from + end as u64 > self.given_to.max(resume_at) {
                 self.given_to = from + end as u64;
-                return Some(Piece { text, span: lead..end, screen: None });
+                return Some(Piece { start: from, text, span: lead..end, screen: None });
             }
             self.has_gap = true;
             from = held_from;
@@ -213,7 +216,12 @@ impl Search {
             return None;
         }
         let text = [&held[(from - held_from) as usize..], &live.0].concat();
-        let piece = Piece { span: lead.min(text.len())..text.len(), text, screen: live.1.clone() };
+        let piece = Piece {
+            start: from,
+            span: lead.min(text.len())..text.len(),
+            text,
+            screen: live.1.clone(),
+        };
         self.given_to = unread.end;
         self.given_live = Some(live);
         Some(piece)
@@ -232,17 +240,19 @@ fn read_back(pipeline: &mut FilePipeline, offset: u64) -> Vec<u8> {
 fn search_pieces(
     pattern: &Pattern,
     pieces: &mpsc::Receiver<Work>,
-    found: &mpsc::Sender<bool>,
+    found: &mpsc::Sender<Option<u64>>,
     wanted: &Weak<()>,
 ) {
     let is_in =
         |text: &[u8], span: Range<usize>| pattern.is_in(text, span, || wanted.strong_count() == 0);
     for work in pieces {
         match work {
-            Work::Piece(Piece { text, span, screen }) => {
+            Work::Piece(Piece { start, text, span, screen }) => {
                 let is_on_screen =
                     screen.is_some_and(|screen| is_in(screen.as_bytes(), 0..screen.len()));
-                let _ = found.send(is_on_screen || is_in(&text, span));
+                let end = pattern.end_in(&text, span, || wanted.strong_count() == 0);
+                let _ = found
+                    .send(end.map(|end| start + end as u64).or(is_on_screen.then_some(u64::MAX)));
             }
             Work::Frames(bytes, answer) => {
                 let _ =

@@ -1,5 +1,6 @@
 //! All that a session holds. The other files here give it its methods.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
@@ -13,7 +14,7 @@ use super::secrets::Masking;
 use super::terminal::{Launch, Terminal};
 use crate::capture::FilePipeline;
 use crate::daemon::shared::Daemon;
-use crate::options::Settings;
+use crate::options::{OsText, Settings};
 use crate::output::notes::Note;
 use crate::session::marks::Redirected;
 use crate::session::repl::Typist;
@@ -56,6 +57,52 @@ pub struct Session {
     /// Whether the prompt hook has reported an end that the mark in the prompt will repeat.
     pub expects_prompt: bool,
     pub viewers: Option<(broadcast::Sender<Bytes>, QueryFilter)>,
+    pub started: Instant,
+    pub last_command: Option<LastCommand>,
+    /// `None` unless the shell is behind `--via`.
+    pub far: Option<Far>,
+    /// Whether its name is free again.
+    pub is_unregistered: bool,
+}
+
+/// What `list` shows, and `restart` runs again.
+#[derive(Clone)]
+pub struct LastCommand {
+    pub text: OsText,
+    /// Where the shell was when it began.
+    pub directory: Option<PathBuf>,
+    pub upstream: bool,
+}
+
+#[derive(Default)]
+pub struct Far {
+    pub connection: Connection,
+    pub has_connected: bool,
+    /// Whether a command was running when the connection ended.
+    pub was_running: bool,
+    /// The command to run once the connection is open.
+    pub pending: Option<(LastCommand, Settings)>,
+    /// The line that started the last command. It is empty if that took several lines, whose echo
+    /// cannot be told from other output.
+    pub typed: String,
+    /// Whether keys have been typed since the last command was.
+    pub is_start_disturbed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Connection {
+    /// No shell has answered yet. The output is that of `ssh` or its like, which may ask questions.
+    #[default]
+    Opening,
+    SettingUp,
+    Open,
+    /// The shell has exited, with this status.
+    Left(u8),
+    /// tailcap is ending it.
+    Closing,
+    Dropped,
+    /// It ended before a shell was ready.
+    Failed,
 }
 
 /// Why the task ends.
@@ -70,6 +117,9 @@ pub struct Waiter {
     pub goals: Goals,
     pub settings: Settings,
     pub responder: Responder,
+    pub began: Instant,
+    /// Whether it is one of several, and wants only an end, a prompt or its goal.
+    pub wants_news: bool,
 }
 
 /// Which next step a reply suggested.

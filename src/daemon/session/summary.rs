@@ -6,7 +6,7 @@ use crate::capture::FilePipeline;
 use crate::mask::Tally;
 use crate::options::{OsText, Settings};
 use crate::output::{Context, Reply};
-use crate::text::quote;
+use crate::text::{age, quote};
 
 /// A session's line in `session list`.
 #[derive(Default, Serialize)]
@@ -14,9 +14,19 @@ pub struct Summary {
     pub name: String,
     /// `idle`, `running`, `waiting_for_input`, `exited`, or `busy` with no other facts.
     pub state: &'static str,
+    /// Whether `waiting_for_input` is only a guess.
+    pub guess: bool,
     pub exit_code: Option<u8>,
+    /// Whether no reply has given that status yet.
+    pub is_end_unread: bool,
     pub size: String,
     pub program: String,
+    /// The last command of a shell.
+    pub command: Option<String>,
+    pub directory: Option<String>,
+    pub age_secs: u64,
+    /// The time since the command ended, or since it began if it has not.
+    pub state_secs: u64,
     pub unread_bytes: u64,
     pub project: Option<OsText>,
     /// Whether its project is not the caller's.
@@ -45,19 +55,28 @@ impl Summary {
 
     pub fn table(sessions: &[Self]) -> String {
         let width = sessions.iter().map(|session| session.name.chars().count()).max().unwrap_or(0);
-        let row = |Self {
-                       name, state, size, program, unread_bytes, project, is_elsewhere, ..
-                   }: &Self| {
-            let place = project
-                .as_ref()
-                .filter(|_| *is_elsewhere)
-                .map(|root| format!("  (in {})", quote(root)));
-            let place = place.unwrap_or_default();
-            let unread = crate::text::size::rounded(*unread_bytes);
-            format!(
-                "{name:<width$}  {state:<17}  {size:<7}  {unread:>7} unread  {program}{place}\n"
-            )
-        };
-        sessions.iter().map(row).collect()
+        sessions.iter().map(|session| session.row(width)).collect()
+    }
+
+    fn row(&self, width: usize) -> String {
+        let Self { name, size, program, .. } = self;
+        let state = if self.guess { "may_want_input" } else { self.state };
+        let unread = crate::text::size::rounded(self.unread_bytes);
+        let mut row =
+            format!("{name:<width$}  {state:<17}  {size:<7}  {unread:>7} unread  {program}");
+        if let Some(root) = self.project.as_ref().filter(|_| self.is_elsewhere) {
+            row += &format!("  (in {})", quote(root));
+        }
+        if let Some(directory) = &self.directory {
+            row += &format!("  {directory}");
+        }
+        if let Some(command) = &self.command {
+            row += &format!("  $ {command}");
+        }
+        match (self.state, self.exit_code) {
+            ("busy", _) => row + "\n",
+            (_, Some(code)) => format!("{row}  (status {code}, {} ago)\n", age(self.state_secs)),
+            (_, None) => format!("{row}  (started {} ago)\n", age(self.state_secs)),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use nix::sys::signal::Signal;
+
 use tokio::sync::{broadcast, mpsc};
 use tokio::time::{sleep_until, timeout, timeout_at};
 
@@ -12,7 +12,7 @@ use super::handle::Message;
 use super::log::Log;
 use super::printed::Printed;
 use super::secrets::Masking;
-use super::state::{Session, StopReason};
+use super::state::{Connection, Far, Session, StopReason};
 use super::terminal::{Launch, Terminal, TerminalEvent};
 use crate::capture::spill_file::SpillFile;
 use crate::capture::{FilePipeline, Pipeline};
@@ -21,10 +21,10 @@ use crate::daemon::keeper::Program;
 use crate::daemon::shared::Daemon;
 use crate::failure::Failure;
 use crate::options::{Settings, StartRequest};
-use crate::output::Exit;
+
 use crate::output::notes::SessionNote;
 use crate::protocol::Caller;
-use crate::session::echo::without_echo;
+use crate::session::echo::{without_echo, without_far_echo};
 use crate::session::marks::{Redirected, Segment};
 use crate::session::{Event, Phase, StateMachine};
 use crate::sys::channel::Stop;
@@ -36,6 +36,9 @@ const VIEWER_BACKLOG: usize = 32;
 /// The most output that is held back while waiting for a command to begin. Any more means that a
 /// background job is flooding the terminal.
 const MAX_ECHO_BYTES: usize = 256 * 1024;
+
+/// Output that follows this much silence is taken for something new, such as a watcher's next run.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// Longer than a keeper can take to end its processes, even those that ignore TERM.
 const STOP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -61,12 +64,18 @@ impl Session {
             caller,
             settings: settings.clone(),
             reads_start_up_files: start.rc,
+            via: start.via.clone(),
+            restore: String::new(),
         };
         let mut masking = Masking::default();
         masking.adopt_rules(settings)?;
         let limit_hits = daemon.policy.limit_hits();
-        let terminal = Terminal::launch(&launch, "", size, &daemon.policy).await?;
-        let phase = if start.argv.is_some() { Phase::Running } else { Phase::Prompt };
+        let terminal = Terminal::launch(&launch, size, &daemon.policy).await?;
+        let phase = if start.argv.is_some() || start.via.is_some() {
+            Phase::Running
+        } else {
+            Phase::Prompt
+        };
         tracing::info!(session = start.name, "started");
         let mut session = Self {
             daemon,
@@ -91,12 +100,17 @@ impl Session {
             before_begin: Vec::new(),
             expects_prompt: true,
             viewers: None,
+            started: Instant::now(),
+            last_command: None,
+            far: start.via.as_ref().map(|_| Far::default()),
+            is_unregistered: false,
         };
         session.begin_masking();
         match &start.argv {
             Some(argv) => {
                 session.begin_command(CommandLine::of_program(argv, settings.shell.as_path()))
             }
+            None if session.far.is_some() => {}
             None => session.draw_prompt(),
         }
         Ok(session)
@@ -112,6 +126,9 @@ impl Session {
         let reason = loop {
             let next_look = self.go_on_typing();
             let wake_at = self.answer_waiters().await.into_iter().chain(next_look).min();
+            if self.is_unregistered {
+                break StopReason::Abandoned;
+            }
             // Output can be slow to draw, so a call waits for one turn of it at most.
             let is_calls_turn = std::mem::take(&mut had_event) && !inbox.is_empty();
             tokio::select! {
@@ -133,11 +150,17 @@ impl Session {
         // If the daemon itself is stopping, the name stays on record so that the next daemon can
         // report the loss.
         if !matches!(reason, StopReason::DaemonStops) {
-            self.daemon.registry.remove(&self.launch.name, self.launch.caller.project.as_ref());
-            self.daemon.may_be_idle.notify_one();
+            self.unregister();
         }
         drop(inbox);
         self.send_last_replies(reason).await;
+    }
+
+    pub(super) fn unregister(&mut self) {
+        if !std::mem::replace(&mut self.is_unregistered, true) {
+            self.daemon.registry.remove(&self.launch.name, self.launch.caller.project.as_ref());
+            self.daemon.may_be_idle.notify_one();
+        }
     }
 
     async fn handle_message(&mut self, message: Message) -> Option<StopReason> {
@@ -190,7 +213,11 @@ impl Session {
 
     pub fn type_in(&mut self, keys: Vec<Bytes>) -> Result<(), Failure> {
         let starts_command = self.starts_unmarked_command(&keys);
-        self.terminal.type_in(keys)?;
+        let is_far_prompt = self.far.is_some() && self.machine.phase() == Phase::Prompt;
+        self.terminal.type_in(keys, is_far_prompt)?;
+        if let Some(far) = &mut self.far {
+            far.is_start_disturbed = true;
+        }
         self.stop_typing();
         if starts_command {
             self.note_event(Event::CommandBegan);
@@ -200,10 +227,12 @@ impl Session {
     }
 
     /// Whether `keys` enter a line at the prompt of a bash that is too old to mark where that
-    /// command starts.
+    /// command starts, or whose mark is slow to come from the far side.
     fn starts_unmarked_command(&self, keys: &[Bytes]) -> bool {
-        if !self.terminal.reports.as_ref().is_some_and(|reports| reports.latest().lacks_typed_mark)
-        {
+        let lacks_mark =
+            self.terminal.reports.as_ref().is_some_and(|reports| reports.latest().lacks_typed_mark);
+        let is_far_prompt = self.far.is_some() && self.machine.phase() == Phase::Prompt;
+        if !lacks_mark && !is_far_prompt {
             return false;
         }
         let keys = keys.concat();
@@ -237,7 +266,7 @@ impl Session {
                 if self.terminal.after_keeper().await {
                     self.notes.push(SessionNote::KeeperKilled.into());
                 }
-                Exit::Signal(Signal::SIGKILL as u8)
+                self.terminal.last_exit()
             }
         };
         self.catch_up();
@@ -245,6 +274,13 @@ impl Session {
         self.record(&rest);
         self.finish_command();
         self.redirected = Redirected::default();
+        // The shell may have lived long enough to say how a command that was cut short ended.
+        let is_shut_down = !self.terminal.has_keeper();
+        let reported = self
+            .machine
+            .unreported_end()
+            .filter(|_| is_shut_down && self.machine.phase() == Phase::Prompt);
+        let exit = self.end_connection(reported.map_or(exit, |end| end.exit));
         self.note_event(Event::ProgramEnded(exit));
     }
 
@@ -264,15 +300,20 @@ impl Session {
     /// stopped at one.
     fn take_output(&mut self) -> bool {
         while let Some(piece) = self.terminal.marks.next_segment() {
+            let Some(piece) = self.take_far_piece(piece) else { continue };
             let is_repeat = matches!(piece, Segment::Prompt(_)) && self.expects_prompt;
             if !matches!(piece, Segment::Output(_)) {
                 self.expects_prompt = matches!(piece, Segment::End(_));
             }
             match (piece, self.machine.phase()) {
                 _ if is_repeat => {}
+                (Segment::Report(_) | Segment::Leaving(_), _) => {}
                 (Segment::Redirected(streams), _) => self.redirected = streams,
                 (Segment::Typed | Segment::End(_), Phase::Starting)
                 | (Segment::Prompt(_), Phase::Starting | Phase::Prompt | Phase::Exited) => {}
+                // The echo of a long command for a far shell is as long.
+                (Segment::Output(_), Phase::Starting)
+                    if self.far.as_ref().is_some_and(|far| far.typed.is_empty()) => {}
                 (Segment::Output(bytes), Phase::Starting)
                     if self.before_begin.len() < MAX_ECHO_BYTES =>
                 {
@@ -305,18 +346,24 @@ impl Session {
     }
 
     fn record_all_but_echo(&mut self) {
-        let Some(shell) = self.launch.program.shell().filter(|_| !self.before_begin.is_empty())
-        else {
+        let before = std::mem::take(&mut self.before_begin);
+        let Some(shell) = self.launch.program.shell().filter(|_| !before.is_empty()) else {
             return;
         };
-        let line = shell.line_to_run(&self.terminal.script_path());
-        let others = without_echo(&std::mem::take(&mut self.before_begin), &line);
+        let others = match &self.far {
+            Some(far) => without_far_echo(&before, &far.typed),
+            None => without_echo(&before, &shell.line_to_run(&self.terminal.script_path())),
+        };
         if !others.is_empty() {
             self.record(&others);
         }
     }
 
     fn record(&mut self, bytes: &[u8]) {
+        if self.machine.last_output().elapsed() >= PAUSE {
+            self.printed.unread.after_pause =
+                self.printed.unread.range().end + self.pipeline.pending().len() as u64;
+        }
         self.frame_finders.retain(|finder| finder.strong_count() > 0);
         let finders = self.frame_finders.iter().filter_map(Weak::upgrade);
         let mut frame_ends =
@@ -345,7 +392,7 @@ impl Session {
         if !answers.is_empty() {
             // If the program queries the terminal but never reads, the queue fills and the answers
             // are dropped.
-            let _ = self.terminal.type_in(vec![answers.into()]);
+            let _ = self.terminal.type_in(vec![answers.into()], false);
         }
         if let Some((viewers, queries)) = &mut self.viewers
             && viewers.send(queries.strip(bytes).into()).is_err()
@@ -367,6 +414,9 @@ impl Session {
 
     /// Ends every process, and keeps what they print as they exit.
     pub async fn end_processes(&mut self) {
+        if let Some(far) = self.far.as_mut().filter(|_| self.machine.phase() != Phase::Exited) {
+            far.connection = Connection::Closing;
+        }
         self.terminal.request_shutdown().await;
         let deadline = Instant::now() + STOP_TIMEOUT;
         while self.terminal.has_keeper() {

@@ -26,14 +26,14 @@ use crate::daemon::SessionError;
 use crate::daemon::keeper::{KeeperReport, KeeperRequest, Program, Remains};
 use crate::daemon::policy::Policy;
 use crate::failure::Failure;
-use crate::options::Settings;
+use crate::options::{OsText, Settings};
 use crate::output::Exit;
 use crate::protocol::wire::{AsyncWire, Wire};
 use crate::protocol::{Caller, MAX_REQUEST_BYTES};
 use crate::run::{self, environment};
-use crate::session::Activity;
 use crate::session::marks::{Marks, Segment};
 use crate::session::shell::{SetUp, Shell};
+use crate::session::{Activity, far};
 use crate::sys::channel::{Stop, read_available};
 use crate::sys::helper::Helper;
 use crate::sys::input_wait::{Wait, wait_of, watchers};
@@ -49,6 +49,7 @@ const TURN_BYTES: usize = 64 * 1024;
 const START_TIMEOUT: Duration = Duration::from_secs(15);
 
 const CTRL_C: &[u8] = b"\x03";
+const CTRL_U: &str = "\x15";
 
 /// What a session starts, and starts again when its shell has ended.
 pub struct Launch {
@@ -58,6 +59,10 @@ pub struct Launch {
     /// Those of the call that started it.
     pub settings: Settings,
     pub reads_start_up_files: bool,
+    /// The command behind which the shell runs.
+    pub via: Option<OsText>,
+    /// The commands that a new shell runs first, to be where the last one was.
+    pub restore: String,
 }
 
 pub enum TerminalEvent {
@@ -90,20 +95,19 @@ pub struct Terminal {
     keyboard: Keyboard,
     is_readable: bool,
     has_keeper: bool,
+    /// What a shell behind `--via` is told, once it has answered.
+    far_set_up: Option<String>,
+    /// The foreground group when the session was told to end, unless that was the leader's.
+    last_command_group: Option<Pid>,
 }
 
 impl Terminal {
-    /// A shell runs the commands in `restore` before its first prompt.
-    pub async fn launch(
-        launch: &Launch,
-        restore: &str,
-        size: Size,
-        policy: &Policy,
-    ) -> Result<Self, Failure> {
+    /// Returns once a shell is at its prompt, except for one behind `--via`.
+    pub async fn launch(launch: &Launch, size: Size, policy: &Policy) -> Result<Self, Failure> {
         let mut terminal = Self::open(launch, size, policy)?;
         let late =
             |_| Failure::from(SessionError::StartTimedOut { seconds: START_TIMEOUT.as_secs() });
-        timeout(START_TIMEOUT, terminal.start(launch, restore)).await.map_err(late)??;
+        timeout(START_TIMEOUT, terminal.start(launch)).await.map_err(late)??;
         Ok(terminal)
     }
 
@@ -143,12 +147,17 @@ impl Terminal {
             keyboard: Keyboard::default(),
             is_readable: true,
             has_keeper: true,
+            far_set_up: None,
+            last_command_group: None,
         })
     }
 
-    async fn start(&mut self, launch: &Launch, restore: &str) -> Result<(), Failure> {
+    async fn start(&mut self, launch: &Launch) -> Result<(), Failure> {
         let request = KeeperRequest {
-            program: launch.program.clone(),
+            program: launch
+                .via
+                .as_ref()
+                .map_or_else(|| launch.program.clone(), |via| self.program_behind(via)),
             caller: Caller { env: None, ..launch.caller.clone() },
         };
         self.keeper_wire.send(&request).await.map_err(Failure::cannot("start the session"))?;
@@ -161,6 +170,10 @@ impl Terminal {
                 KeeperReport::Failed(failure) => return Err(failure),
                 KeeperReport::Ended(_) | KeeperReport::Finished(_) => None,
             };
+        if launch.via.is_some() {
+            self.reports = Some(ReportReader::default());
+            self.far_set_up = Some(self.script_for_far_shell(launch));
+        }
         let Some((shell, reports)) = launch.program.shell().zip(reports) else { return Ok(()) };
         self.reports =
             Some(ReportReader::open(&reports).map_err(Failure::cannot("open the shell's pipe"))?);
@@ -171,7 +184,7 @@ impl Terminal {
             script,
             reports: &reports,
             reads_start_up_files,
-            restore,
+            restore: &launch.restore,
         };
         self.run_script(shell.set_up(&set_up).as_bytes(), Shell::line_to_set_up)?;
         let mut printed = Vec::new();
@@ -185,6 +198,8 @@ impl Terminal {
                     }
                     Segment::Output(_)
                     | Segment::Redirected(_)
+                    | Segment::Report(_)
+                    | Segment::Leaving(_)
                     | Segment::Begin
                     | Segment::Typed
                     | Segment::Prompt(_) => {}
@@ -205,6 +220,38 @@ impl Terminal {
         }
     }
 
+    /// `via` is shell source, to which the far shell's command line is added.
+    fn program_behind(&self, via: &OsText) -> Program {
+        let script = OsText::from_bytes(&[via.as_bytes().trim_ascii(), b" \"$@\""].concat());
+        let start = [OsText::of("bash"), OsText::of("-c"), script, OsText::of("via")];
+        let words = far::words_to_start(self.marks.start()).into_iter().map(OsText::of);
+        Program::Other(start.into_iter().chain(words).collect())
+    }
+
+    fn script_for_far_shell(&self, launch: &Launch) -> String {
+        let pagers = environment::PAGERS.map(|pager| format!(" {pager}=cat")).concat();
+        let set_up = SetUp {
+            mark: self.marks.start(),
+            script: "",
+            reports: "",
+            reads_start_up_files: launch.reads_start_up_files,
+            restore: &launch.restore,
+        };
+        format!("\\builtin export{pagers}\n{}", Shell::Bash.set_up(&set_up))
+    }
+
+    pub fn set_up_far_shell(&mut self) {
+        let script = self.far_set_up.take().unwrap_or_default();
+        self.type_command(Shell::line_to_set_up_far(&far::typed_word(script.as_bytes())));
+    }
+
+    /// Types a command at the prompt of a shell behind `--via`. A half-typed line is discarded.
+    pub fn type_command(&mut self, lines: String) {
+        let discard = if self.has_open_line() { CTRL_U } else { "" };
+        self.keyboard.queue_command(format!("{discard}{lines}"));
+        self.keyboard.write_to(self.master.get_ref());
+    }
+
     /// Makes the shell, which must be at its prompt, run `script`. A half-typed line is discarded.
     pub fn run_script(
         &mut self,
@@ -218,7 +265,7 @@ impl Terminal {
             .and_then(|()| terminal::set_modes(pty::open_slave(&self.path)?, &self.modes))
             .and_then(|()| self.discard_input());
         ready.map_err(Failure::cannot("pass the command to the shell"))?;
-        self.type_in(vec![line(&self.script_path()).into()])
+        self.type_in(vec![line(&self.script_path()).into()], false)
     }
 
     /// Where the shell finds the script.
@@ -231,14 +278,15 @@ impl Terminal {
         pty::discard_input(&self.path)
     }
 
-    pub fn type_in(&mut self, keys: Vec<Bytes>) -> Result<(), Failure> {
+    /// `is_far_prompt` says that the keys go on to another terminal, which collects whole lines.
+    pub fn type_in(&mut self, keys: Vec<Bytes>, is_far_prompt: bool) -> Result<(), Failure> {
         let typing = terminal::input_modes(&self.master);
         // Ctrl-C makes the terminal discard unread input, but the key could be stuck behind that
         // very input. So it is discarded here first.
         if typing.has_signal_keys && keys.first().is_some_and(|key| key == CTRL_C) {
             let _ = self.discard_input();
         }
-        self.keyboard.queue(keys, typing.by_line)?;
+        self.keyboard.queue(keys, typing.by_line || is_far_prompt)?;
         self.keyboard.write_to(self.master.get_ref());
         Ok(())
     }
@@ -308,6 +356,33 @@ impl Terminal {
         terminal::input_modes(&self.master).by_line
     }
 
+    pub fn has_typed_all(&self) -> bool {
+        self.keyboard.is_idle()
+    }
+
+    /// The foreground processes, unless they are the shell itself.
+    pub fn command_group(&self) -> Option<Pid> {
+        self.foreground().filter(|group| !self.is_leader(*group))
+    }
+
+    pub fn has_group(&self, group: Pid) -> bool {
+        self.processes().iter().any(|process| process.group == group)
+    }
+
+    pub fn interrupt_shell(&self) {
+        let _ = self.leader.map(|leader| kill(leader, Signal::SIGINT));
+    }
+
+    /// How the foreground command or else the leader ended, once the session's processes have been.
+    pub fn last_exit(&self) -> Exit {
+        let exits = self.remains.iter().flat_map(|remains| &remains.exits);
+        let pid = self.last_command_group.or(self.leader).map(Pid::as_raw);
+        let exit = exits.clone().find(|(own, _)| Some(*own) == pid).map(|(_, exit)| *exit);
+        // The shell reaps a command that the first signal ends, and a killed keeper reaps nothing.
+        let signal = if exits.count() > 0 { Signal::SIGTERM } else { Signal::SIGKILL };
+        exit.unwrap_or(Exit::Signal(signal as u8))
+    }
+
     pub fn is_leader(&self, pid: Pid) -> bool {
         self.leader == Some(pid)
     }
@@ -334,6 +409,7 @@ impl Terminal {
     /// Tells the keeper to end every process. The terminal stays open meanwhile, since closing it
     /// could enter a half-typed line.
     pub async fn request_shutdown(&mut self) {
+        self.last_command_group = self.command_group();
         self.keyboard = Keyboard::default();
         let _ = self.keeper_wire.stream.shutdown().await;
         if self.has_keeper {

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use tokio::time::timeout;
 
-use super::state::{Session, Typing};
+use super::state::{Connection, Session, Typing};
 use crate::command::CommandLine;
 use crate::failure::Failure;
 use crate::output::notes::SessionNote;
+use crate::session::question::OpenLine;
 use crate::session::repl::{Editor, Prompt, Typist};
 use crate::session::{Activity, Phase};
 
@@ -25,7 +26,9 @@ impl Session {
         let is_waiting = match activity {
             Activity::Reading | Activity::TakingKeys => true,
             Activity::Listening => !self.terminal.reads_by_line(),
-            Activity::Busy | Activity::FullScreen | Activity::Password => false,
+            Activity::Busy | Activity::FullScreen | Activity::Password | Activity::AsksPassword => {
+                false
+            }
         };
         let is_own_read = self.is_shell()
             && self.terminal.is_leader_in_foreground()
@@ -33,18 +36,41 @@ impl Session {
         let is_old = self.typing.as_ref().is_some_and(|typing| !typing.has_new_line);
         let is_possible = self.machine.phase() == Phase::Running && !self.screen.is_full_screen();
         if is_waiting && is_possible && !is_own_read && !is_old {
-            Prompt::at_end_of(&self.screen.before_cursor())
+            self.shown_prompt()
         } else {
             None
         }
     }
 
+    pub(super) fn shown_prompt(&self) -> Option<Prompt> {
+        Prompt::shown(&self.screen.before_cursor(), self.screen.takes_pastes())
+    }
+
     /// Polls first and reads afterwards, so that all that the program printed before it began to
     /// wait is known.
     pub(super) fn look(&mut self) -> Activity {
-        let activity = self.terminal.poll(self.screen.is_full_screen());
+        // Until ssh has a connection, it asks its own questions here, by whole lines.
+        let is_local = self.far.is_none()
+            || (self.connection() == Some(Connection::Opening) && self.terminal.reads_by_line());
+        let polled =
+            if is_local { Some(self.terminal.poll(self.screen.is_full_screen())) } else { None };
         self.catch_up();
-        activity
+        let Some(activity) = polled else { return self.far_activity() };
+        // Such a program may only be passing keys on, as ssh does.
+        if !matches!(activity, Activity::TakingKeys | Activity::Listening)
+            || self.shown_prompt().is_some()
+        {
+            return activity;
+        }
+        match OpenLine::of(&self.screen.before_cursor()) {
+            OpenLine::Password if !self.machine.awaits_echo(Instant::now()) => {
+                Activity::AsksPassword
+            }
+            OpenLine::Password | OpenLine::Progress => Activity::Busy,
+            OpenLine::Other if self.is_connecting() => Activity::Busy,
+            OpenLine::Other if self.typing.is_some() => Activity::Listening,
+            OpenLine::Question | OpenLine::Other => activity,
+        }
     }
 
     /// Starts to type `text` if a program is at its prompt, and returns whether one is.
@@ -57,12 +83,17 @@ impl Session {
                 break prompt;
             }
             // A program at its prompt may wake for a moment, and one that is starting has none yet.
-            let shows_prompt = Prompt::at_end_of(&self.screen.before_cursor()).is_some();
+            let shows_prompt = self.shown_prompt().is_some();
             let is_starting = !self.is_shell() && self.last_hint.is_none();
             let patience =
                 if is_starting { START_TIME } else { u32::from(shows_prompt) * 5 * LATEST_LOOK };
-            let is_asking =
-                matches!(activity, Activity::Reading | Activity::Password | Activity::FullScreen);
+            let is_asking = matches!(
+                activity,
+                Activity::Reading
+                    | Activity::Password
+                    | Activity::AsksPassword
+                    | Activity::FullScreen
+            );
             questions = if is_asking { questions + 1 } else { 0 };
             if self.machine.phase() != Phase::Running
                 || questions > 2

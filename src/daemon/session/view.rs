@@ -1,6 +1,8 @@
 //! What `session screen` and `session list` show of a session. The screen itself is never masked,
 //! because a person who attaches sees it.
 
+use std::time::Instant;
+
 use serde_json::json;
 
 use super::state::Session;
@@ -8,24 +10,22 @@ use super::summary::Summary;
 use crate::capture::FilePipeline;
 use crate::daemon::keeper::Program;
 use crate::mask::{self, Tally};
-use crate::options::Settings;
+use crate::options::{OsText, Settings};
 use crate::output::notes::SessionNote;
-use crate::output::{Context, State};
+use crate::output::{Context, Reply, State};
 use crate::protocol::{Caller, Sent};
 use crate::session::{Activity, Phase};
-use crate::text::{quote, shorten};
+use crate::text::{one_line, quote, shorten};
+
+const SCREEN_BEGINS: &str = "[The screen:]\n";
 
 impl Session {
     pub(super) fn show_screen(&mut self, settings: &Settings) -> Sent {
         self.catch_up();
         self.mask_variables_of_processes();
-        let mut tally = Tally::default();
-        let rows = self.masked_rows(&mut tally);
+        let mut context = Context::default();
+        let text = self.screen_text(&mut context);
         let (row, column) = self.screen.cursor();
-        let used = rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
-        let text: String = rows[..used].iter().map(|row| format!("{row}\n")).collect();
-        let context =
-            Context::with_notes([SessionNote::Screen { size: self.size.to_string(), row, column }]);
         let details = json!({
             "size": self.size.to_string(),
             "cursor": { "row": row, "column": column },
@@ -33,9 +33,33 @@ impl Session {
         });
         Sent {
             details: Some(details),
-            ..Ok(FilePipeline::reply_to_text(&text, settings, Context { masked: tally, ..context }))
-                .into()
+            ..Ok(FilePipeline::reply_to_text(&text, settings, context)).into()
         }
+    }
+
+    /// The new output and then the screen, for a call that leaves a full-screen program running.
+    pub(super) fn reply_with_screen(&mut self, settings: &Settings, mut context: Context) -> Reply {
+        /// After more output than this, the screen might have no room.
+        const MOST_BEFORE: usize = 2048;
+        let Some(mut text) = self.pipeline.short_text(MOST_BEFORE) else {
+            context.add(SessionNote::FullScreen { name: self.launch.name.clone() });
+            return self.pipeline.reply(settings, context);
+        };
+        if !text.is_empty() {
+            text += if text.ends_with('\n') { "" } else { "\n" };
+            text += SCREEN_BEGINS;
+        }
+        context.masked.add(self.pipeline.masked());
+        text += &self.screen_text(&mut context);
+        FilePipeline::reply_to_text(&text, settings, context)
+    }
+
+    fn screen_text(&self, context: &mut Context) -> String {
+        let rows = self.masked_rows(&mut context.masked);
+        let (row, column) = self.screen.cursor();
+        context.add(SessionNote::Screen { size: self.size.to_string(), row, column });
+        let used = rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
+        rows[..used].iter().map(|row| format!("{row}\n")).collect()
     }
 
     /// A line that wraps is masked whole, and then laid out again on the rows that it had.
@@ -66,43 +90,53 @@ impl Session {
     /// `settings` and `caller` are those of the `list` call. They do not change what the session
     /// masks.
     pub(super) fn summary(&mut self, settings: &Settings, caller: &Caller) -> Summary {
+        let activity =
+            if self.machine.phase() == Phase::Running { self.look() } else { Activity::Busy };
+        let is_waiting = !matches!(activity, Activity::Busy | Activity::Listening);
         let state = match self.machine.phase() {
             Phase::Prompt => "idle",
             Phase::Exited => State::Exited.name(),
-            Phase::Starting => State::Running.name(),
-            Phase::Running => match self.terminal.poll(self.screen.is_full_screen()) {
-                Activity::Busy | Activity::Listening => State::Running.name(),
-                Activity::TakingKeys
-                | Activity::FullScreen
-                | Activity::Reading
-                | Activity::Password => State::WaitingForInput.name(),
-            },
+            Phase::Running if is_waiting => State::WaitingForInput.name(),
+            Phase::Starting | Phase::Running => State::Running.name(),
         };
+        let is_sure =
+            activity.is_certain() || (self.far.is_none() && self.prompt(activity).is_some());
+        let mut masking = self.masking.clone();
+        let _ = masking.adopt_rules(settings);
+        for caller in [&self.launch.caller, caller] {
+            masking.learn_from(caller);
+        }
         let mut masked = Tally::default();
-        let program = match &self.launch.program {
-            Program::Shell(_) | Program::Zsh(_) => {
-                self.launch.program.shell().map_or("", |it| it.name()).to_owned()
+        let mut shown =
+            |text: &str| shorten(&one_line(masking.mask(text, &mut masked).trim()), 120);
+        let program = match (&self.launch.program, &self.launch.via) {
+            (Program::Other(argv), _) => {
+                shown(&argv.iter().map(quote).collect::<Vec<_>>().join(" "))
             }
-            Program::Other(argv) => {
-                let mut masking = self.masking.clone();
-                let _ = masking.adopt_rules(settings);
-                for caller in [&self.launch.caller, caller] {
-                    masking.learn_from(caller);
-                }
-                shorten(
-                    &masking
-                        .mask(&argv.iter().map(quote).collect::<Vec<_>>().join(" "), &mut masked),
-                    80,
-                )
-            }
+            (_, Some(via)) => format!("bash via {}", shown(&via.0.to_string_lossy())),
+            (shell, None) => shell.shell().map_or("", |it| it.name()).to_owned(),
         };
+        let command = self.last_command.as_ref().map(|last| shown(&last.text.0.to_string_lossy()));
+        let started_in = self.launch.caller.cwd.as_ref().filter(|_| self.far.is_none());
+        let directory = self
+            .directory()
+            .or(started_in.map(OsText::as_path))
+            .map(|it| shown(&it.to_string_lossy()));
         let is_over = matches!(self.machine.phase(), Phase::Prompt | Phase::Exited);
+        let end = self.machine.last_end().filter(|_| is_over);
+        let now = Instant::now();
         Summary {
             name: self.launch.name.clone(),
             state,
-            exit_code: self.machine.last_end().filter(|_| is_over).map(|end| end.exit.status()),
+            guess: state == State::WaitingForInput.name() && !is_sure,
+            exit_code: end.map(|end| end.exit.status()),
+            is_end_unread: is_over && self.machine.unreported_end().is_some(),
             size: self.size.to_string(),
             program,
+            command,
+            directory,
+            age_secs: (now - self.started).as_secs(),
+            state_secs: end.map_or(self.machine.running_for(now), |end| now - end.at).as_secs(),
             unread_bytes: self.pipeline.totals().1,
             masked,
             ..Summary::default()

@@ -3,9 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::session::SessionNote;
+use super::session::{SessionCalls, SessionNote};
 use super::words::{Words, say};
 use crate::output::hints::Hints;
+use crate::text::quote;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,6 +27,10 @@ pub enum CallNote {
     },
     DaemonLost,
     StartedSession(String),
+    /// Which session or job a wait on several has returned for.
+    First(String),
+    /// These jobs and sessions have ended, each with its status.
+    Ended(Vec<(String, u8)>),
 }
 
 impl CallNote {
@@ -44,6 +49,19 @@ impl CallNote {
                 let seconds = *value as f64 / 1000.0;
                 say(format!(
                     "`{argument}` is in seconds, not milliseconds: for {seconds}s, give {seconds}."
+                ))
+            }
+            Self::First(name) => say(format!("This is from {}.", quote(name))),
+            Self::Ended(ends) => {
+                let each: Vec<_> = ends
+                    .iter()
+                    .map(|(name, code)| format!("{} ended with status {code}", quote(name)))
+                    .collect();
+                let name = ends.first().map_or("", |(name, _)| name);
+                let wait = SessionCalls { name, hints }.plain("wait");
+                say(format!("Meanwhile {}.", each.join(", "))).and(format!(
+                    "For the rest of {}: `{wait}`.",
+                    if ends.len() == 1 { "its output" } else { "the output, wait for each, as in" }
                 ))
             }
             Self::DaemonLost => SessionNote::DaemonLost.words(hints),

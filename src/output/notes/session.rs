@@ -8,7 +8,7 @@ use super::words::{Words, say, status};
 use crate::command::Shell;
 use crate::output::hints::Hints;
 use crate::output::spill::NotSaved;
-use crate::text::{count, quote};
+use crate::text::{count, quote, shorten};
 
 /// A field `name` is the session's. `is_repeat` says that the caller has had the whole hint
 /// already.
@@ -36,14 +36,17 @@ pub enum SessionNote {
     Waiting {
         name: String,
         is_repeat: bool,
+        is_guess: bool,
     },
     WaitingForPassword {
         name: String,
+        is_guess: bool,
     },
     /// An interpreter or a debugger is at its prompt.
     AtPrompt {
         name: String,
         is_repeat: bool,
+        is_guess: bool,
     },
     PromptsUnseen,
     FullScreen {
@@ -63,6 +66,10 @@ pub enum SessionNote {
         errors: bool,
     },
     Pattern(Finding),
+    /// The output goes on, after a pause, from where the pattern first matched.
+    NewerOutput,
+    /// The call has run out of time before the program fell silent.
+    NotSettled,
     /// `is_owner_known` is false where processes cannot be inspected.
     Port {
         port: u16,
@@ -97,6 +104,24 @@ pub enum SessionNote {
     KeeperKilled,
     DaemonLost,
     NoSessions,
+    /// A wait on several has no end and no prompt to tell of. These are still running.
+    NoNews(Vec<String>),
+    /// `stop --all` has passed over this many sessions.
+    OthersLeft(usize),
+    Restarted,
+    /// `has_session` says that an earlier connection worked, so the session stays.
+    NotConnected {
+        has_session: bool,
+    },
+    Connecting,
+    Connected(String),
+    /// The command waited for a connection, and its call returns without one.
+    NotRun,
+    /// The far shell has not begun a command that was sent to it.
+    Unanswered,
+    Dropped {
+        was_running: bool,
+    },
 }
 
 /// What the search for an `--until` pattern has come to.
@@ -150,23 +175,23 @@ impl SessionNote {
             Self::JobTaken => {
                 status("Another call is waiting on this command, and gets its output and status.")
             }
-            Self::Waiting { name, is_repeat } => {
+            Self::Waiting { name, is_repeat, is_guess } => {
                 let calls = SessionCalls { name, hints };
                 let next = if *is_repeat {
                     format!("Answer: `{}`.", calls.send())
                 } else {
                     calls.ways_to_answer()
                 };
-                status(WAITING).and(next)
+                waiting(*is_guess).and(next)
             }
-            Self::WaitingForPassword { name } => {
+            Self::WaitingForPassword { name, is_guess } => {
                 let attach = hints.for_a_person().session("attach", name, ["", ""]);
                 let others = SessionCalls { name, hints }.ways_to_answer();
-                status("Waiting for a password.")
+                status(if *is_guess { "It seems to ask for a password." } else { "Waiting for a password." })
                     .and(format!("A person can type it: `{attach}`. {others}"))
             }
-            Self::AtPrompt { is_repeat: true, .. } => status(WAITING),
-            Self::AtPrompt { name, .. } => status(WAITING)
+            Self::AtPrompt { is_repeat: true, is_guess, .. } => waiting(*is_guess),
+            Self::AtPrompt { name, is_guess, .. } => waiting(*is_guess)
                 .and(format!("Type at this prompt: `{}`.", SessionCalls { name, hints }.exec())),
             Self::PromptsUnseen => {
                 say("On this system tailcap cannot tell whether it is waiting for input.")
@@ -245,11 +270,32 @@ impl SessionNote {
                  remain.",
             ),
             Self::NoSessions => say("No sessions."),
+Self::NewerOutput => say("Newer output follows the first match, so go by the end.").and(format!("To wait until it stops, add {}.", hints.argument("settle", 1))),
+Self::NotSettled => say("It has not been silent for long enough, so more may follow."),
+Self::NoNews(running) if running.is_empty() => status("Nothing is running in any of them."),
+Self::NoNews(running) => {
+ let names: Vec<_> = running.iter().map(quote).collect();
+ status(format!("Still running: {}.", shorten(&names.join(", "), 500))).and("Their output is still unread.")
+}
+Self::OthersLeft(number) => say(format!("Left running, in other projects: {}.", count(*number as u64, "session"))),
+Self::Restarted => say("Restarted."),
+Self::NotConnected { has_session: false } => status("No shell was reached, so there is no session."),
+Self::NotConnected { has_session: true } => status("No shell was reached.").and(RECONNECTS),
+Self::Connecting => status("Not connected yet."),
+Self::Connected(name) => say("Connected.").and(format!("Run a command: `{}`.", SessionCalls { name, hints }.exec())),
+Self::NotRun => status("The command was not run."),
+Self::Unanswered => status("The far shell has not begun the command yet, so the connection may be down."),
+Self::Dropped { was_running: true } => status("The connection dropped before the command ended, so its real status is not known. It may have finished or still be running, and is not run again.").and(RECONNECTS),
+Self::Dropped { was_running: false } => status("The connection dropped while nothing was running.").and(RECONNECTS),
         }
     }
 }
 
-const WAITING: &str = "Waiting for input.";
+fn waiting(is_guess: bool) -> Words {
+    status(if is_guess { "Still running, and it may want input." } else { "Waiting for input." })
+}
+
+const RECONNECTS: &str = "The next command connects anew.";
 const UNREAD: &str = "Output from before this command was still unread";
 
 fn bash_in_place_of(shell: &std::path::Path) -> Words {

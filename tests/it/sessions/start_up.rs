@@ -94,7 +94,7 @@ fn zsh_gives_statuses_and_waiting_as_bash_does() {
     }
     let world = World::new();
     world.session(&["start", "s", "--shell=zsh"]);
-    world.session(&["list"]).says(0, "zsh\n");
+    world.session(&["list"]).says(0, "unread  zsh  /");
     world.exec("typeset A=1; f() { echo in f }; (exit 7)").is(7, "");
     world
         .exec("echo $? $A 'wow!x' ${ZSH_VERSION:+zsh} # comment\nf; printf open")
@@ -170,5 +170,20 @@ fn a_new_session_says_that_it_has_bash_in_place_of_the_shell_that_was_named() {
         .says(0, "[session]");
     for arguments in [&["start", "d"][..], &["start", "e", "--shell=sh", "--", "cat"]] {
         assert!(!world.session(arguments).says(0, "Started").text.contains("is bash"));
+    }
+}
+
+#[test]
+fn direnv_acts_through_its_prompt_hook() {
+    for shell in ["bash", "zsh"].into_iter().filter(|shell| has(shell) && has("direnv")) {
+        let world = World::new();
+        world.write(&format!("../home/.{shell}rc"), format!("eval \"$(direnv hook {shell})\""));
+        world.write("app/.envrc", "export STAGE=dev");
+        world.session(&["start", "s", "--rc", "--shell", shell]).says(0, "Started");
+        world.exec("cd app").says(0, "is blocked");
+        world.exec("direnv allow; (exit 3)").says(3, "+STAGE");
+        world.exec("echo $? $STAGE").is(0, "3 dev\n");
+        world.exec("cd ..");
+        world.exec("echo ${STAGE-none}").is(0, "none\n");
     }
 }

@@ -50,7 +50,7 @@ fn results_and_refusals() {
         ("grep", json!({ "pattern": "(" })),
         ("grep", json!({ "pattern": "x", "literal": "perhaps" })),
         ("find", json!({ "pattern": "*.none" })),
-        ("session", json!({ "action": "restart", "name": "s" })),
+        ("session", json!({ "action": "reboot", "name": "s" })),
         ("session", json!({ "action": "exec", "command": "true" })),
         ("session", json!({ "action": "wait", "name": "s" })),
         ("session", json!({ "action": "start", "name": "s", "size": "1x1" })),

@@ -21,6 +21,8 @@ static VOLATILE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"(?:/private)?/tmp/\.tmp\w{6}", "/WORLD"),
         (r"pi-output-[0-9a-f]{16}", "pi-output-HEX"),
         (r#""duration_ms":\d+"#, r#""duration_ms":0"#),
+        (r#""(age|state)_secs":\d+"#, r#""${1}_secs":0"#),
+        (r", \d+s ago", ", Ns ago"),
         (r#""pid":\d+"#, r#""pid":0"#),
         (r"(Still running(?: as \S+)? after|started) \d+s", "$1 Ns"),
         (r"(?:\n +|\\n)It is a tmpfs, .*? on disk\.", ""),
