@@ -34,6 +34,7 @@ pub enum Kind {
     SessionLost,
     SessionExists,
     AlreadyServed,
+    NoNamespaces,
 }
 
 /// An error that can end a call.

@@ -49,9 +49,13 @@ mod files;
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "cli")]
+mod inside;
+#[cfg(feature = "cli")]
 mod mcp;
 #[cfg(feature = "cli")]
 mod protocol;
+#[cfg(feature = "cli")]
+mod proxy;
 #[cfg(feature = "cli")]
 mod run;
 #[cfg(feature = "cli")]

@@ -8,6 +8,7 @@ mod loads;
 mod masking;
 mod measure;
 mod pi;
+mod sandbox;
 mod sessions;
 #[path = "../../tests/it/sessions/sshd.rs"]
 mod sshd;
@@ -43,6 +44,7 @@ enum Section {
     Alarms,
     Files,
     Sessions,
+    Sandbox,
     Scale,
 }
 
@@ -90,6 +92,7 @@ fn main() -> io::Result<()> {
         Section::Alarms => masking::alarms(&bench, &arguments.folder),
         Section::Files => files::measure(&bench),
         Section::Sessions => sessions::measure(&bench),
+        Section::Sandbox => sandbox::measure(&bench),
         Section::Scale => scale(&bench),
     })
 }

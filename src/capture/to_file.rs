@@ -6,6 +6,7 @@ use super::pipeline::{Pipeline, unobserved};
 use super::spill_file::SpillFile;
 use crate::mask::Secrets;
 use crate::options::Settings;
+use crate::output::notes::SessionNote;
 use crate::output::{Context, Keep, Reply};
 use crate::term::Newline;
 
@@ -16,6 +17,20 @@ impl FilePipeline {
     pub fn to_file(settings: &Settings, secrets: Option<Arc<Secrets>>) -> Self {
         let spill = SpillFile::of_one_shot(settings.spill.clone());
         Pipeline::new(settings, secrets, spill, settings.size, Newline::Bare)
+    }
+
+    /// The note that stands for all the output so far, which no reply will show.
+    pub fn note_as_unread(&mut self) -> Option<SessionNote> {
+        /// Output up to this length, such as bash's message that a job has ended, is quoted in the
+        /// note. It is not worth a file and another call.
+        const QUOTED_WHOLE: usize = 160;
+        if self.is_empty() {
+            return None;
+        }
+        Some(match self.short_text(QUOTED_WHOLE) {
+            Some(text) => SessionNote::UnreadText(text),
+            None => SessionNote::UnreadOutput { lines: self.totals().0, saved: self.save() },
+        })
     }
 
     /// The reply for a text that tailcap itself made and has masked, such as a screen or a list.

@@ -11,6 +11,7 @@ use crate::capture::sweep;
 use crate::daemon::{keeper, worker};
 use crate::failure::Failure;
 use crate::run::{drainer, editor};
+use crate::sandbox::{confined, holder, warden};
 use crate::sys::helper::Helper;
 use crate::sys::process;
 use crate::upstream::relay;
@@ -23,11 +24,20 @@ pub fn run(helper: Helper, arguments: &[OsString], retitle: Retitle) -> Result<u
         Helper::Editor | Helper::Relay => {}
         // `pkill -f worker` is an everyday command.
         Helper::Worker => retitle(&["tailcap"]),
-        Helper::Drainer | Helper::Sweeper | Helper::Keeper | Helper::Daemon => {
+        Helper::Drainer
+        | Helper::Sweeper
+        | Helper::Keeper
+        | Helper::Daemon
+        | Helper::Warden
+        | Helper::Holder
+        | Helper::Confined => {
             retitle(&["tailcap", flag, name]);
         }
     }
-    if matches!(helper, Helper::Drainer | Helper::Sweeper | Helper::Daemon) {
+    if matches!(
+        helper,
+        Helper::Drainer | Helper::Sweeper | Helper::Daemon | Helper::Warden | Helper::Confined
+    ) {
         // These outlast their caller, and must not keep its directory in use.
         // `Command::current_dir` would do this too, but in a static build it needs sockets.
         let _ = std::env::set_current_dir("/");
@@ -44,6 +54,10 @@ pub fn run(helper: Helper, arguments: &[OsString], retitle: Retitle) -> Result<u
             sweep::sweep(&parameters(arguments)?, &spared, None)
                 .map_err(Failure::cannot("sweep"))?;
         }
+        Helper::Warden => warden::run(arguments.first().map_or(Path::new(""), Path::new))
+            .map_err(Failure::cannot("run the sandbox"))?,
+        Helper::Holder => holder::hold().map_err(Failure::cannot("hold the sandbox"))?,
+        Helper::Confined => confined::serve(parameters(arguments)?)?,
         Helper::Worker => {
             log::start_if_wanted();
             worker::serve(&parameters(arguments)?).map_err(Failure::cannot("serve the request"))?

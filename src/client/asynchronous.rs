@@ -25,8 +25,13 @@ pub async fn open(op: &Op, settings: &Settings) -> Result<Option<AsyncWire>, Fai
             Policy { host_variables: settings.host_variables.clone(), ..Policy::default() };
         let log =
             if tracing::enabled!(tracing::Level::DEBUG) { Stdio::inherit() } else { Stdio::null() };
-        let (child, wire) =
-            worker::spawn(request, &policy, longest_message(&settings.limits), log).await?;
+        let (child, wire) = worker::spawn(
+            request,
+            &policy,
+            longest_message(&settings.limits),
+            [Stdio::null(), log],
+        )
+        .await?;
         tokio::spawn(reap(child));
         return Ok(Some(wire));
     }
@@ -40,7 +45,6 @@ pub async fn open(op: &Op, settings: &Settings) -> Result<Option<AsyncWire>, Fai
 
 /// Reaps a worker. It may guard background processes for days, so no thread is kept waiting for it.
 async fn reap(mut worker: Child) {
-    drop(worker.stdout.take());
     let _ = SigSet::from(Signal::SIGCHLD).thread_unblock();
     let Ok(mut exits) = signal(SignalKind::child()) else { return };
     while matches!(worker.try_wait(), Ok(None)) && exits.recv().await.is_some() {}

@@ -48,7 +48,12 @@ fn connect_without_starting(settings: &Settings) -> Result<Option<Connection>, F
     let named = match &settings.target {
         Target::Local => return connect_if_running(&default_socket(), &settings.limits),
         Target::Socket(path) => path.clone(),
-        Target::Sandbox(name) => sandbox::socket_of(name)?,
+        Target::Sandbox(name) => {
+            match connect_if_running(&sandbox::user_socket(name)?, &settings.limits)? {
+                Some(connection) => return Ok(Some(connection)),
+                None => sandbox::other_socket(name)?,
+            }
+        }
     };
     try_connect(&named, &settings.limits).map_err(|error| unreachable(&named, &error))?.map(Some)
 }
@@ -67,7 +72,14 @@ pub fn connect(settings: &Settings, is_needed: bool) -> Result<Option<Connection
 pub fn describe_daemon(settings: &Settings) -> Result<Option<String>, Failure> {
     Ok(connect_without_starting(settings)?.map(|Connection { greeting, socket, .. }| {
         let kind = if greeting.confined { "a sandbox" } else { "not a sandbox" };
-        format!("tailcap {} at {}, {kind}", greeting.tailcap, quote(&socket))
+        let mut text = format!("tailcap {} at {}, {kind}", greeting.tailcap, quote(&socket));
+        if let Target::Sandbox(name) = &settings.target
+            && let Some(running) = sandbox::resolve(name).ok().as_ref().and_then(sandbox::describe)
+        {
+            text += &format!(": {running}");
+            text.extend(running.gaps.iter().map(|gap| format!("\nNot stopped here: {gap}")));
+        }
+        text
     }))
 }
 
@@ -98,7 +110,8 @@ pub fn is_stalled(target: &Target, timeout: Duration) -> bool {
     let socket = match target {
         Target::Local => Ok(default_socket()),
         Target::Socket(path) => Ok(path.clone()),
-        Target::Sandbox(name) => sandbox::socket_of(name),
+        Target::Sandbox(name) => sandbox::user_socket(name)
+            .map(|socket| if socket.exists() { socket } else { name.system_socket() }),
     };
     let Ok(socket) = socket else { return false };
     let greeting = sys::connect_within(&socket, timeout).and_then(|stream| {

@@ -44,6 +44,12 @@ fn how_to_restart(target: &Target, pid: u32) -> String {
             format!("end that daemon and its sessions with `kill {pid}`, and start them again")
         }
         Target::Socket(_) => "restart the daemon with this version of tailcap".to_owned(),
-        Target::Sandbox(name) => format!("stop the sandbox {name} and start it again"),
+        Target::Sandbox(name) => {
+            if name.is_auto() {
+                "the user can end it with `tailcap sandbox stop auto`".to_owned()
+            } else {
+                format!("stop the sandbox {name} and start it again")
+            }
+        }
     }
 }

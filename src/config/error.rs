@@ -35,8 +35,8 @@ pub enum Mistake {
     UnknownTable { name: String, known: String, suggestion: String },
     #[error("unknown key `{key}`{suggestion}")]
     UnknownKey { key: String, suggestion: String },
-    #[error("`rules.{0}`: this key belongs above the first table")]
-    InRule(String),
+    #[error("`{0}`: this key belongs above the first table")]
+    BelowTable(String),
     #[error("`{0}` takes one number, string or boolean")]
     NotOneValue(String),
     #[error("`hosts.{0}` must be a table: [hosts.{0}]")]

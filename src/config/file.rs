@@ -50,8 +50,14 @@ pub fn read(path: &Path) -> Result<Option<String>, Mistake> {
 }
 
 /// Returns the file's entries, with those for all tools first, and applies its host profiles to
-/// `hosts`. What is wrong with it is added to `slips`.
-pub fn parse(text: &str, path: &Path, hosts: &mut Vec<Host>, slips: &mut Vec<Slip>) -> Vec<Entry> {
+/// `hosts`. The keys of `[sandboxes]` go to `sandboxes`. What is wrong with it is added to `slips`.
+pub fn parse(
+    text: &str,
+    path: &Path,
+    hosts: &mut Vec<Host>,
+    sandboxes: &mut Vec<(String, String)>,
+    slips: &mut Vec<Slip>,
+) -> Vec<Entry> {
     let mut found = Vec::new();
     let mut entries = Vec::new();
     for (name, value) in slips::parse_toml(text, &mut found).iter().flatten() {
@@ -66,7 +72,10 @@ pub fn parse(text: &str, path: &Path, hosts: &mut Vec<Host>, slips: &mut Vec<Sli
                 for (key, value) in rules.iter().filter_map(Value::as_table).flatten() {
                     let risk = risk_of(key, value);
                     if !rule_files::KEYS.contains(&key.as_str()) && risk > Risk::Nothing {
-                        found.push(Slip { mistake: Mistake::InRule(key.clone()), risk });
+                        found.push(Slip {
+                            mistake: Mistake::BelowTable(format!("rules.{key}")),
+                            risk,
+                        });
                     }
                 }
             }
@@ -81,8 +90,25 @@ pub fn parse(text: &str, path: &Path, hosts: &mut Vec<Host>, slips: &mut Vec<Sli
                     }
                 }
             }
+            (Value::Table(table), None) if name == "sandboxes" => {
+                for (key, value) in table {
+                    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+                    // A setting that was meant for the top of the file must not be passed over.
+                    match items.iter().map(as_text).collect::<Option<Vec<_>>>() {
+                        _ if Setting::named(key).is_some() => found.push(Slip {
+                            mistake: Mistake::BelowTable(format!("{name}.{key}")),
+                            risk: risk_of(key, value),
+                        }),
+                        Some(items) => sandboxes.push((key.clone(), items.join("\n"))),
+                        None => found.push(Slip {
+                            mistake: Mistake::NotOneValue(format!("{name}.{key}")),
+                            risk: Risk::Protection,
+                        }),
+                    }
+                }
+            }
             (Value::Table(_), None) => {
-                let known = Tool::ALL.map(Tool::name).into_iter().chain(["hosts"]);
+                let known = Tool::ALL.map(Tool::name).into_iter().chain(["hosts", "sandboxes"]);
                 let list = known.clone().collect::<Vec<_>>().join(", ");
                 let mistake = Mistake::UnknownTable {
                     name: name.clone(),

@@ -73,7 +73,8 @@ impl Config {
 
     fn parse(text: &str, path: &Path) -> Self {
         let mut config = Self::default();
-        config.entries = file::parse(text, path, &mut config.hosts, &mut config.slips);
+        config.entries =
+            file::parse(text, path, &mut config.hosts, &mut config.sandboxes, &mut config.slips);
         if text.contains("rules") {
             let faults;
             (config.own_rules, faults) = rule_files::of_user(text, path);

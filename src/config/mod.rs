@@ -54,6 +54,7 @@ pub struct Config {
     entries: Vec<Entry>,
     hosts: Vec<Host>,
     own_rules: RuleFile,
+    sandboxes: Vec<(String, String)>,
     /// What was wrong in the file and in variables, and has been left out.
     slips: Vec<Slip>,
 }
@@ -64,6 +65,7 @@ impl Default for Config {
             entries: Vec::new(),
             hosts: hosts::built_in(),
             own_rules: RuleFile::default(),
+            sandboxes: Vec::new(),
             slips: Vec::new(),
         }
     }
@@ -73,6 +75,11 @@ impl Config {
     /// The variables by which the hosts show themselves.
     pub fn host_variables(&self) -> Vec<String> {
         self.hosts.iter().map(|host| host.variable.clone()).collect()
+    }
+
+    /// The keys of the table `[sandboxes]`, each with its values, one on a line.
+    pub fn sandbox_defaults(&self) -> &[(String, String)] {
+        &self.sandboxes
     }
 
     /// What has come between this process and a tailcap call that it runs under, if there is one.

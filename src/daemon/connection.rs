@@ -1,7 +1,8 @@
 //! One client's connection: its request, and the worker or session that answers it.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -300,15 +301,19 @@ async fn relay_to_worker(
         .try_acquire()
         .map_err(|_| DaemonError::TooManyWorkers { limit: MAX_WORKERS })?;
     let limit_hits = daemon.policy.limit_hits();
+    let mut cursor = daemon.cursor();
     // The server's loop reaps every child.
-    let (child, mut worker) =
-        worker::spawn(request, &daemon.policy, 0, std::process::Stdio::null()).await?;
+    let (questions, theirs) =
+        std::os::unix::net::UnixStream::pair().map_err(Failure::cannot("start a worker"))?;
+    let (_, mut worker) =
+        worker::spawn(request, &daemon.policy, 0, [OwnedFd::from(theirs).into(), Stdio::null()])
+            .await?;
     let early = wire.lines.buffer.split();
     let (mut from_client, mut to_client) = wire.stream.split();
     let (mut from_worker, mut to_worker) = worker.stream.split();
     let has_worker_exited = tokio::select! {
         _ = tokio::io::copy(&mut from_worker, &mut to_client) => true,
-        never = worker::count_until_answered(child, permit) => never,
+        never = worker::count_until_answered(questions, permit, || daemon.news_since(&mut cursor)) => never,
         () = async {
             let relayed = async {
                 to_worker.write_all(&early).await?;

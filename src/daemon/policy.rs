@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::DaemonError;
 use crate::failure::Failure;
+use crate::inside::Walls;
 use crate::options::{OsText, SpillConfig, nameable_directory};
 use crate::protocol::{Caller, Request};
 use crate::run::environment::SERVED;
@@ -27,10 +28,12 @@ pub struct Policy {
     pub open_files: Option<u64>,
     /// See [`Settings::host_variables`](crate::options::Settings::host_variables).
     pub host_variables: Vec<String>,
+    /// `None` unless it is a sandbox that guards its workspace.
+    pub walls: Option<Walls>,
 }
 
 impl Policy {
-    /// Runs once in the daemon, before it starts any thread or process.
+    /// Runs once in a daemon that is not confined by tailcap itself, before it starts any thread or process.
     pub fn enter(&self) -> Result<(), Failure> {
         if self.confined {
             sys::confine::restrict_self(&self.spill.dir)
@@ -103,6 +106,10 @@ impl Policy {
     /// Returns the control group's current counts of limit hits, in a sandbox only. Elsewhere the
     /// group is shared with unrelated processes, whose hits would be mistaken for ours.
     pub fn limit_hits(&self) -> Option<LimitHits> {
-        if self.confined { LimitHits::now() } else { None }
+        if self.confined && !self.walls.as_ref().is_some_and(|walls| walls.is_unlimited) {
+            LimitHits::now()
+        } else {
+            None
+        }
     }
 }

@@ -4,11 +4,12 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
+use tokio::io::unix::AsyncFd;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, Semaphore, watch};
@@ -21,6 +22,7 @@ use super::registry::Registry;
 use super::shared::Daemon;
 use super::{connection, threads};
 use crate::failure::Failure;
+use crate::inside::News;
 use crate::protocol::Greeting;
 use crate::sys::tree::{self, Tree};
 use crate::sys::{self, process};
@@ -36,9 +38,17 @@ const OPEN_FILES: u64 = 8192;
 /// When the daemon stops, its clients get this long to take their last replies.
 const LAST_REPLY_TIMEOUT: Duration = Duration::from_secs(1);
 
+pub enum Socket {
+    /// Unless systemd passes one.
+    At(PathBuf),
+    /// From a sandbox's warden.
+    Given(std::os::unix::net::UnixListener),
+}
+
 pub struct Options {
-    pub socket: PathBuf,
+    pub socket: Socket,
     pub policy: Policy,
+    pub news: Option<News>,
     pub max_sessions: usize,
     pub idle_exit: Option<Duration>,
 }
@@ -47,9 +57,19 @@ pub struct Options {
 /// daemon.
 pub fn serve(mut options: Options, on_listening: impl FnOnce()) -> Result<(), Failure> {
     Failure::unless_sockets_work()?;
-    let listener = listener::listen(&options.socket)?;
+    let listener = match &options.socket {
+        Socket::At(path) => {
+            let listener = listener::listen(path)?;
+            options.policy.enter()?;
+            listener
+        }
+        Socket::Given(socket) => Listener {
+            socket: socket.try_clone().map_err(Failure::cannot("listen"))?,
+            lock: Default::default(),
+            path_to_remove: None,
+        },
+    };
     on_listening();
-    options.policy.enter()?;
     options.policy.open_files = process::set_open_file_limit(|soft| soft.max(OPEN_FILES)).ok();
     // With one heap, threads wait for each other to allocate, so it is used only where it is
     // needed.
@@ -66,6 +86,7 @@ pub fn serve(mut options: Options, on_listening: impl FnOnce()) -> Result<(), Fa
 
 async fn run(listener: Listener, options: Options) -> io::Result<()> {
     let Listener { socket, lock, path_to_remove } = listener;
+    drop(options.socket);
     socket.set_nonblocking(true)?;
     let mut acceptor =
         Acceptor { socket: UnixListener::from_std(socket)?, spare: File::open("/dev/null").ok() };
@@ -73,6 +94,7 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
     let registry = Registry::new(lock, options.max_sessions);
     let daemon = Arc::new(Daemon {
         policy: options.policy,
+        news: options.news,
         registry,
         workers: Semaphore::new(connection::MAX_WORKERS),
         large_parse: Semaphore::new(1),
@@ -80,6 +102,12 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
         is_activated: path_to_remove.is_none(),
         stopping,
     });
+    if let Some(news) = &daemon.news {
+        tokio::spawn(guard_workspace(
+            sys::watch_in_runtime(news.descriptor()?)?,
+            Arc::downgrade(&daemon),
+        ));
+    }
     let mut term = signal(SignalKind::terminate())?;
     let mut int = signal(SignalKind::interrupt())?;
     let mut hup = signal(SignalKind::hangup())?;
@@ -109,7 +137,10 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
                 }
             }
             () = daemon.may_be_idle.notified() => {}
-            _ = child.recv() => while process::reap().is_some() {},
+            _ = child.recv() => match &daemon.news {
+                Some(news) => news.reap(),
+                None => while process::reap().is_some() {},
+            },
             () = sleep_until(exit_at.unwrap_or_else(Instant::now)), if exit_at.is_some() => break "idle",
             _ = term.recv() => break "TERM",
             _ = int.recv() => break "INT",
@@ -127,6 +158,18 @@ async fn run(listener: Listener, options: Options) -> io::Result<()> {
     drop(daemon);
     let _ = timeout(LAST_REPLY_TIMEOUT, stop.closed()).await;
     Ok(())
+}
+
+/// Puts pins back as soon as they come off, since a command may be running.
+async fn guard_workspace(changes: AsyncFd<File>, daemon: Weak<Daemon>) {
+    while let Ok(mut ready) = changes.readable().await {
+        ready.clear_ready();
+        let Some(daemon) = daemon.upgrade() else { return };
+        daemon.cursor();
+        drop(daemon);
+        // A build writes many files, and must not wake the daemon for each.
+        sleep(Duration::from_millis(2)).await;
+    }
 }
 
 /// Asks keepers and workers to end their own process trees and report, then kills whatever is left.

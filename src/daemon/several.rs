@@ -38,16 +38,22 @@ pub async fn wait_for_any(
         waits.spawn(async move { handle.call(call).await });
     }
     let mut running = Vec::new();
+    let mut worst_status = 0;
     while let Some(Ok(answer)) = waits.join_next().await {
         let answer = answer?;
         match &answer.message.reply {
             Some(reply) if reply.extent().name.is_some() => return Ok(answer),
-            Some(reply) => running.extend_from_slice(&reply.extent().running),
+            Some(reply) => {
+                running.extend_from_slice(&reply.extent().running);
+                worst_status = worst_status.max(reply.outcome().exit_code.unwrap_or(0));
+            }
             None => {}
         }
     }
     running.sort();
-    Ok(Answer::unconfirmed(Ok(no_news(running, settings)).into()))
+    Ok(Answer::unconfirmed(
+        Ok(no_news(running, worst_status, request.waiting.has_goal(), settings)).into(),
+    ))
 }
 
 /// The limits on what each stopped session or job shows of its unread output.

@@ -6,12 +6,12 @@ use std::io::{self, ErrorKind, PipeWriter, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
 
 use bytes::{Buf, BytesMut};
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signal::Signal;
-use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
+
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::error::DaemonError;
@@ -20,7 +20,7 @@ use crate::capture::sweep;
 use crate::failure::Failure;
 use crate::files;
 use crate::options::{FileRequest, OneShot, RunRequest, SpillConfig, Subject};
-use crate::output::notes::CommandNote;
+use crate::output::notes::{CommandNote, Note, SandboxNote};
 use crate::output::{Reply, status};
 use crate::protocol::wire::{AsyncWire, Wire};
 use crate::protocol::{Caller, FollowUp, MAX_REQUEST_BYTES, Request, Sent};
@@ -33,6 +33,8 @@ use crate::sys::{self, process};
 /// rest.
 const LONGEST_REQUEST: usize = 8 * MAX_REQUEST_BYTES;
 
+const NEWS_TIMEOUT: Duration = Duration::from_secs(10);
+
 /// Counts the workers that have answered, and only guard background processes.
 static GUARDS: Semaphore = Semaphore::const_new(512);
 
@@ -41,11 +43,11 @@ pub async fn spawn(
     mut request: Request,
     policy: &Policy,
     longest_reply: usize,
-    log: Stdio,
+    [output, log]: [Stdio; 2],
 ) -> Result<(Child, AsyncWire), Failure> {
     let (ours, theirs) = UnixStream::pair().map_err(Failure::cannot("start a worker"))?;
     let mut command = policy.helper(Helper::Worker, request.caller.env.take().as_ref())?;
-    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).stderr(log);
+    command.stdin(OwnedFd::from(theirs)).stdout(output).stderr(log);
     let child = command.spawn().map_err(|error| run::helper_failure(&error))?;
     drop(command);
     let mut wire =
@@ -57,14 +59,17 @@ pub async fn spawn(
 /// Holds `running`, the worker's place among the running calls, until it has answered. If there are
 /// too many guards already, it keeps that place. This never returns: drop it when the worker has
 /// ended.
-pub async fn count_until_answered<T>(mut worker: Child, running: SemaphorePermit<'_>) -> T {
+pub async fn count_until_answered<T>(
+    output: UnixStream,
+    running: SemaphorePermit<'_>,
+    mut news: impl FnMut() -> Vec<SandboxNote>,
+) -> T {
     let mut _place = running;
-    // The worker writes nothing to its standard output, and closes it once it has answered.
-    if let Some(Ok(mut closing)) =
-        worker.stdout.take().map(|it| pipe::Receiver::from_owned_fd(it.into()))
-    {
-        let _ = closing.read(&mut [0]).await;
-        drop(closing);
+    // The worker asks for a sandbox's news through its standard output, and closes that once it has
+    // answered.
+    if let Ok(mut worker) = Wire::new(output, 0).into_async() {
+        while worker.receive_line().await.is_ok() && worker.send(&news()).await.is_ok() {}
+        drop(worker);
         if let Ok(guarding) = GUARDS.acquire().await {
             _place = guarding;
         }
@@ -89,6 +94,17 @@ pub fn serve(policy: &Policy) -> io::Result<()> {
             Err(io::Error::other("a worker holds no sessions"))
         }
     }
+}
+
+fn news_of_sandbox(job: &Job) -> Vec<Note> {
+    let ask = || -> io::Result<Option<Vec<SandboxNote>>> {
+        let mut daemon =
+            Wire::new(io::stdout().as_fd().try_clone_to_owned()?.into(), MAX_REQUEST_BYTES);
+        daemon.stream.write_all(b"\n")?;
+        daemon.receive(Some(Instant::now() + NEWS_TIMEOUT))
+    };
+    let notes = if job.walls.is_some() { ask().ok().flatten() } else { None };
+    notes.into_iter().flatten().map(Note::from).collect()
 }
 
 /// Stops a file tool whose call was cancelled, even in the middle of one slow match or read.
@@ -117,7 +133,16 @@ fn serve_file(file: FileRequest, request: &Request, policy: &Policy) -> Result<R
         ..request.caller.clone()
     };
     policy.become_caller(&caller).map_err(|failure| failure.with_status(status::TOOL_ERROR))?;
-    files::run(file, &request.settings)
+    files::run(file, &request.settings).map_err(|mut failure| {
+        let directory = std::env::current_dir().ok();
+        let error = format!("tailcap: {}", failure.message);
+        for note in
+            policy.walls.iter().flat_map(|walls| walls.explain(&error, directory.as_deref()))
+        {
+            failure.message += &format!("\n[{}]", note.words(&request.settings.limits.hints));
+        }
+        failure
+    })
 }
 
 fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, Input), Failure> {
@@ -133,7 +158,9 @@ fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, I
         input.pipe = Some(writer);
     }
     policy.prepare(command);
-    Ok((Job::start(launch, request.settings.clone())?, input))
+    let mut job = Job::start(launch, request.settings.clone())?;
+    job.walls.clone_from(&policy.walls);
+    Ok((job, input))
 }
 
 fn serve_command(
@@ -176,6 +203,9 @@ fn serve_command(
     if let Some(limit) = full_background {
         job.add_note(CommandNote::BackgroundEnded(limit));
     }
+    for note in news_of_sandbox(&job) {
+        job.add_note(note);
+    }
     let reply = job.finish();
     let sent = wire.send(&Sent::from(Ok(reply.clone())));
     sweep::after_reply(&request.settings.spill, &reply);
@@ -211,7 +241,8 @@ fn exchange(
             job.end();
         }
         if let Some(progress) = follow_up.report {
-            let reply = job.report(progress.note(job.elapsed()));
+            let reply =
+                job.report([vec![progress.note(job.elapsed())], news_of_sandbox(job)].concat());
             wire.send(&Sent::from(Ok(reply.clone())))?;
             sweep::after_reply(spill, &reply);
         }

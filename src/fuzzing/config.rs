@@ -55,7 +55,13 @@ fn check_file(text: &str) {
     let mut hosts = Vec::new();
     match Config::of_text(text, Path::new("config.toml")) {
         Ok(_) => {
-            file::parse(text, Path::new("config.toml"), &mut hosts, &mut Vec::new());
+            file::parse(
+                text,
+                Path::new("config.toml"),
+                &mut hosts,
+                &mut Vec::new(),
+                &mut Vec::new(),
+            );
             for host in hosts.iter().take(2) {
                 let reply_caps = host.shell.reply_caps(&host.name).collect();
                 exercise(&Limits { reply_caps, ..Limits::default() });

@@ -8,6 +8,7 @@ mod files;
 pub mod frames;
 mod input;
 pub mod masking;
+pub mod proxy;
 pub mod recovery;
 #[cfg(test)]
 mod replay;

@@ -59,3 +59,8 @@ fn config_seeds_keep_the_rules() {
 fn command_line_seeds_keep_the_rules() {
     replay("command_lines", super::command_lines::check);
 }
+
+#[test]
+fn proxy_seeds_keep_the_rules() {
+    replay("proxy", super::proxy::check);
+}

@@ -1,27 +1,27 @@
 //! Serving one tool call: as a request to the daemon or to a worker, or by acting on a running
 //! `bash` call.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::arguments::Arguments;
 use super::error::McpError;
-use super::jobs::{Job, JobAction, Jobs};
+use super::jobs::{JobAction, Jobs};
 use super::news::News;
 use super::parameters::McpTool;
 use super::roots::Workspace;
 use super::{link, sessions};
+use crate::capture::{FilePipeline, unobserved};
 use crate::client::{DAEMON_TIMEOUT, asynchronous, lost};
 use crate::config::hosts;
 use crate::daemon::no_news;
 use crate::failure::Failure;
 use crate::options::values::Seconds;
 use crate::options::{
-    FindRequest, GrepRequest, Op, OsText, ReadRequest, RunRequest, SendRequest, Settings,
-    StartRequest, Subject, WaitRequest, Waiting,
+    FindRequest, GrepRequest, ListRequest, Op, OsText, ReadRequest, RestartRequest, RunRequest,
+    SendRequest, Settings, StartRequest, Subject, WaitRequest, Waiting,
 };
 use crate::output::Reply;
-use crate::output::notes::CallNote;
+use crate::output::notes::{CallNote, SessionNote};
 use crate::term::Key;
 
 pub struct Calls {
@@ -118,10 +118,12 @@ impl Calls {
             Subject::NewSession(start) => Some(start.name.as_str()),
             Subject::OneShot(_) | Subject::AllSessions => None,
         };
+        if let Op::Restart(restart) = &op
+            && Jobs::is_handle(&restart.name)
+        {
+            return self.restart(restart, settings).await;
+        }
         if let Some(job) = name.map(|name| self.jobs.named(name)).transpose()?.flatten() {
-            if let Op::Restart(restart) = &op {
-                return self.restart(job, &restart.waiting, settings).await;
-            }
             let action = self.job_action(&op, job.name(), longest)?;
             return self.jobs.act(job, action, settings).await;
         }
@@ -205,15 +207,26 @@ impl Calls {
     /// Ends a job, and runs its command as a new one.
     async fn restart(
         &self,
-        job: Arc<Job>,
-        waiting: &Waiting,
+        RestartRequest { name, waiting }: &RestartRequest,
         settings: &Settings,
     ) -> Result<Reply, Failure> {
         // A command that has outlasted one call is likely to be a server.
-        let wait =
-            wait_for_job(waiting, job.name(), self.reply_after(settings))?.min(waiting.longest());
-        let (run, own_settings) = (job.request.clone(), job.settings.clone());
-        self.jobs.act(job, JobAction::Stop, settings).await?;
+        let wait = wait_for_job(waiting, name, self.reply_after(settings))?.min(waiting.longest());
+        let mut note = CallNote::Restarted { status: None, unread: None };
+        if let Ok(Some(job)) = self.jobs.named(name) {
+            let status = job.status();
+            let last = self.jobs.act(job, JobAction::Stop, settings).await?;
+            note = CallNote::Restarted {
+                status,
+                unread: note_on_unread(&last, settings)
+                    .map(|note| note.words(&settings.limits.hints).to_string()),
+            };
+        }
+        let (run, mut own_settings) = self
+            .jobs
+            .finished(name)
+            .ok_or_else(|| McpError::UnknownJob { handle: name.clone() })?;
+        own_settings.limits.call_notes.push(note);
         self.bash(run, &own_settings, wait).await
     }
 
@@ -227,7 +240,9 @@ impl Calls {
         let longest = self.reply_after(settings);
         let mut jobs = Vec::new();
         let mut sessions = Vec::new();
-        for name in request.all_names()? {
+        for name in
+            request.all_names()?.into_iter().filter(|name| self.jobs.finished(name).is_none())
+        {
             match self.jobs.named(name)? {
                 Some(job) => jobs.push(job),
                 None => sessions.push(name.to_owned()),
@@ -242,7 +257,10 @@ impl Calls {
         let request =
             WaitRequest { name: String::new(), names: sessions, among_others: true, ..request };
         let for_sessions = &self.with_room_for_news(settings);
-        if jobs.is_empty() {
+        if jobs.is_empty() && request.names.is_empty() {
+            return Ok(no_news(Vec::new(), 0, false, settings));
+        }
+        if jobs.is_empty() || !are_all_there(&request.names, settings).await? {
             return asynchronous::call(request.into(), for_sessions).await;
         }
         let mut running: Vec<_> = jobs.iter().map(|job| job.name().to_owned()).collect();
@@ -255,7 +273,7 @@ impl Calls {
                 running.extend_from_slice(&reply.extent().running);
             }
             tokio::time::sleep_until(deadline).await;
-            Ok(no_news(running, settings))
+            Ok(no_news(running, 0, false, settings))
         };
         let job = tokio::select! {
          biased;
@@ -267,6 +285,30 @@ impl Calls {
         let name = job.name().to_owned();
         Ok(self.jobs.act(job, JobAction::Wait(DAEMON_TIMEOUT), &settings).await?.about(&name))
     }
+}
+
+/// If not, a wait for them gets the daemon's error, which a job that has ended would come before.
+async fn are_all_there(sessions: &[String], settings: &Settings) -> Result<bool, Failure> {
+    if sessions.is_empty() {
+        return Ok(true);
+    }
+    let list = ListRequest { only: Some(sessions.to_vec()), ..ListRequest::default() };
+    Ok(asynchronous::details(list.into(), settings).await?["sessions"]
+        .as_array()
+        .is_some_and(|listed| listed.len() >= sessions.len()))
+}
+
+fn note_on_unread(last: &Reply, settings: &Settings) -> Option<SessionNote> {
+    if let Some(path) = &last.extent().spill_path {
+        return Some(SessionNote::UnreadOutput {
+            lines: last.extent().total_lines.unwrap_or(0),
+            saved: Ok(path.into()),
+        });
+    }
+    let mut unread = FilePipeline::to_file(settings, None);
+    unread.feed(last.output().as_bytes(), unobserved);
+    unread.finish(unobserved);
+    unread.note_as_unread()
 }
 
 /// How long to wait for a job, which has no pattern, port or silence to be waited for.

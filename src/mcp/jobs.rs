@@ -1,6 +1,6 @@
 //! One-shot commands over MCP, and the handles of those that outlast their call.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -29,6 +29,8 @@ use crate::text::{age, one_line, shorten};
 
 /// The most calls at a time. A command keeps its slot while it has a handle.
 const MAX_SLOTS: usize = 128;
+
+const MOST_FINISHED: usize = 64;
 
 const HANDLE_PREFIX: &str = "job-";
 
@@ -79,6 +81,8 @@ impl Job {
 
 pub struct Jobs {
     with_handles: Mutex<BTreeMap<String, Arc<Job>>>,
+    /// The latest that had a handle and have given their last reply, for `restart`.
+    finished: Mutex<VecDeque<(String, RunRequest, Settings)>>,
     started: AtomicU64,
     slots: Arc<Semaphore>,
     /// Whether the client has been told how to use a handle.
@@ -89,6 +93,7 @@ impl Default for Jobs {
     fn default() -> Self {
         Self {
             with_handles: Mutex::default(),
+            finished: Mutex::default(),
             started: AtomicU64::new(0),
             has_explained: AtomicBool::new(false),
             slots: Arc::new(Semaphore::new(MAX_SLOTS)),
@@ -133,6 +138,15 @@ impl Jobs {
             Some(job) => Ok(Some(job.clone())),
             None => Err(McpError::UnknownJob { handle: name.to_owned() }.into()),
         }
+    }
+
+    /// What the job with this handle ran, if it has given its last reply.
+    pub fn finished(&self, handle: &str) -> Option<(RunRequest, Settings)> {
+        let finished = self.finished.lock().unwrap_or_else(PoisonError::into_inner);
+        finished
+            .iter()
+            .find(|(name, ..)| name == handle)
+            .map(|(_, run, settings)| (run.clone(), settings.clone()))
     }
 
     /// The jobs' lines in the list of sessions.
@@ -251,8 +265,10 @@ impl Jobs {
         if reply.outcome().is_unfinished() {
             self.has_explained.store(true, Ordering::Relaxed);
             self.handles().insert(job.name.clone(), Arc::clone(&job));
-        } else {
-            self.handles().remove(&job.name);
+        } else if self.handles().remove(&job.name).is_some() {
+            let mut finished = self.finished.lock().unwrap_or_else(PoisonError::into_inner);
+            finished.push_front((job.name.clone(), job.request.clone(), job.settings.clone()));
+            finished.truncate(MOST_FINISHED);
         }
         Ok(reply)
     }

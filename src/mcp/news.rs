@@ -52,13 +52,13 @@ impl News {
     }
 
     /// The ends that no call has returned. It stops watching whatever can give no more news.
-    async fn ends(&self, jobs: &Jobs, settings: &Settings) -> Vec<(String, u8)> {
+    async fn ends(&self, jobs: &Jobs, settings: &Settings) -> Vec<(String, Option<u8>)> {
         let (handles, sessions): (Vec<_>, Vec<_>) =
             self.watched().iter().cloned().partition(|name| Jobs::is_handle(name));
         let mut ends = Vec::new();
         for name in handles {
             match jobs.named(&name) {
-                Ok(Some(job)) => ends.extend(job.status().map(|status| (name, status))),
+                Ok(Some(job)) => ends.extend(job.status().map(|status| (name, Some(status)))),
                 Ok(None) | Err(_) => _ = self.watched().remove(&name),
             }
         }
@@ -73,7 +73,9 @@ impl News {
                 listed.find(|session| session["name"] == name.as_str()).unwrap_or(&Value::Null);
             let status = session["exit_code"].as_u64().and_then(|code| u8::try_from(code).ok());
             match status {
-                Some(status) if session["is_end_unread"] == true => ends.push((name, status)),
+                Some(status) if session["is_end_unread"] == true => {
+                    ends.push((name, Some(status).filter(|_| session["is_dropped"] != true)))
+                }
                 None if !session.is_null() => {}
                 Some(_) | None => _ = self.watched().remove(&name),
             }

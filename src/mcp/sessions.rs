@@ -46,7 +46,7 @@ pub async fn exec(
     let name = exec.name.clone();
     let cwd = exec.cwd.take();
     let rc = std::mem::take(&mut exec.rc);
-    let via = exec.via.take();
+    let via = exec.via.clone();
     let has_cwd = cwd.is_some();
     let mut was_lost = false;
     if !has_cwd {

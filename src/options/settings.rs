@@ -177,7 +177,7 @@ settings! {
 
     sandbox, in target => replace(text(values::sandbox)),
         valued("NAME", REMOTE, "Use this sandbox, or fail")
-            .details("If the sandbox cannot be reached, nothing runs.")
+            .details("`auto` is the one of this repository or directory, which starts by itself. If the sandbox cannot be reached, nothing runs.")
             .client_only().repeated_in_hints();
 
     env: Vec<String> = Vec::new() => append(text(values::variable_names)),

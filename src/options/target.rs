@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::text::{BadValue, expected, quote};
 
@@ -32,8 +32,24 @@ impl Target {
 }
 
 /// A name that needs no quoting in a path, a unit's name or a shell command.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct SandboxName(String);
+
+impl SandboxName {
+    /// Whether it stands for the sandbox of whichever project a call comes from.
+    pub fn is_auto(&self) -> bool {
+        self.0 == "auto"
+    }
+}
+
+impl TryFrom<String> for SandboxName {
+    type Error = BadValue;
+
+    fn try_from(text: String) -> Result<Self, BadValue> {
+        text.parse()
+    }
+}
 
 impl FromStr for SandboxName {
     type Err = BadValue;

@@ -19,6 +19,7 @@ use crate::capture::spill_file::SpillFile;
 use crate::capture::{FilePipeline, unobserved};
 use crate::command::CommandLine;
 use crate::failure::Failure;
+use crate::inside::Walls;
 use crate::options::{Preset, Settings};
 use crate::output::ahead::Size;
 use crate::output::notes::{CommandNote, Note};
@@ -71,8 +72,10 @@ pub struct Job {
     keyboard: KeyboardWatch,
     notices: Notices,
     live: Option<Live>,
-    notes: Vec<CommandNote>,
+    notes: Vec<Note>,
     taps: Taps,
+    /// In a sandbox, replies explain its refusals.
+    pub walls: Option<Walls>,
 }
 
 impl Job {
@@ -138,6 +141,7 @@ impl Job {
             terminal,
             keyboard: KeyboardWatch::new(started),
             notes: Vec::new(),
+            walls: None,
             taps,
         })
     }
@@ -310,7 +314,8 @@ impl Job {
         }
     }
 
-    pub fn add_note(&mut self, note: CommandNote) {
+    pub fn add_note(&mut self, note: impl Into<Note>) {
+        let note = note.into();
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
@@ -345,15 +350,17 @@ impl Job {
     }
 
     /// Returns a reply with the output since the last report, while the command keeps running.
-    pub fn report(&mut self, note: Note) -> Reply {
+    pub fn report(&mut self, notes: Vec<Note>) -> Reply {
         let mut context = Context::of(Outcome::in_state(State::Running).after(self.elapsed()));
-        context.add(note);
+        context.notes = notes;
         if self.may_hold_back(&context.outcome) {
             context.add(CommandNote::HeldBack);
         }
         let mut pipeline = self.output.pipeline();
         pipeline.flush(unobserved);
-        let reply = pipeline.reply(&self.settings, context);
+        let refusals = |draft: &Draft| refusals_in(draft, self.walls.as_ref());
+        let reply =
+            pipeline.reply(&self.settings, Context { examiner: Some(&refusals), ..context });
         if !std::mem::replace(&mut self.has_reported, true) {
             self.settings.limits.make_way_for_later_calls();
         }
@@ -383,13 +390,15 @@ impl Job {
         }
         let terminal = self.terminal.as_ref();
         let symptoms = |draft: &Draft| {
-            terminal.map(|it| it.notes(draft, outcome.status())).unwrap_or_default()
+            let of_terminal =
+                terminal.map(|it| it.notes(draft, outcome.status())).unwrap_or_default();
+            [refusals_in(draft, self.walls.as_ref()), of_terminal].concat()
         };
         pipeline.reply(&self.settings, Context { examiner: Some(&symptoms), ..context })
     }
 
     /// How the command ended, and the notes on that.
-    fn ending(&self) -> (Outcome, Vec<CommandNote>) {
+    fn ending(&self) -> (Outcome, Vec<Note>) {
         let (exit, exited) =
             self.exit.unwrap_or((Exit::Signal(Signal::SIGKILL as u8), Instant::now()));
         let mut outcome = Outcome::exited(exit);
@@ -410,11 +419,12 @@ impl Job {
         if self.survivors > 0 {
             notes.push(CommandNote::Survivors(self.survivors));
         }
+        let mut notes = Vec::from_iter(notes.into_iter().map(Note::from));
         notes.extend_from_slice(&self.notes);
         if self.may_hold_back(&outcome) {
-            notes.push(CommandNote::HeldBack);
+            notes.push(CommandNote::HeldBack.into());
         }
-        notes.extend(self.keyboard.notes());
+        notes.extend(self.keyboard.notes().into_iter().map(Note::from));
         (outcome.after(exited - self.started), notes)
     }
 
@@ -433,4 +443,10 @@ impl Job {
     pub fn into_background(self) -> (Tree, Signals) {
         (self.tree, self.signals)
     }
+}
+
+fn refusals_in(draft: &Draft, walls: Option<&Walls>) -> Vec<Note> {
+    let notes =
+        walls.map(|walls| walls.explain(&draft.output, std::env::current_dir().ok().as_deref()));
+    notes.into_iter().flatten().map(Note::from).collect()
 }

@@ -1,64 +1,100 @@
 //! What can go wrong with a sandbox.
 
-use crate::failure::Failure;
-use crate::failure::Reason;
+use crate::failure::{Failure, Kind, Reason};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SandboxError {
     #[error("cannot inspect it: {problem}\n{printed}")]
     CannotInspect { problem: String, printed: String },
-    #[error("systemd needs UTF-8 paths with no control characters, and {path} is not one")]
+    #[error("a sandbox needs UTF-8 paths, and {path} is not one")]
     UnnameablePath { path: String },
     #[error("there is no home to keep the sandbox's logs in: set HOME")]
     NoHome,
     #[error("another `sandbox start` or `stop` has not finished; end it first")]
     Locked,
+    #[error("the sandbox `{0}` does not end. Kill its process, `tailcap --internal-helper warden`")]
+    Stuck(String),
     #[error(
-        "a sandbox needs a systemd user manager, and none answers ({reason}). Nothing was run. \
-         Most containers have none; on a machine that boots with systemd, log in as this user, or \
-         run `loginctl enable-linger`."
+        "{flag} cannot be kept, since only a systemd user manager can limit a sandbox, and none \
+         answers. Leave it out; or, on a machine that boots with systemd, log in as this user or run \
+         `loginctl enable-linger`"
     )]
-    NoManager { reason: CallFailed },
+    NoManager { flag: &'static str },
     #[error("cannot stop {unit}.service: {reason}")]
     CannotStop { unit: String, reason: CallFailed },
     #[error("{absence} Nothing was run. To start it: {start}")]
     NotRunning { absence: NoSuch, start: String },
     #[error("the sandbox `{name}` is running already. To stop it: {stop}")]
     Running { name: String, stop: String },
-    #[error("the sandbox `{name}` was not started: {failure}{cleanup_error}")]
-    NotStarted { name: String, failure: Failure, cleanup_error: String },
-    #[error(
-        "systemd did not apply every protection.\n- {violations}\nA system sandbox needs less of \
-         the user manager: see tailcap-sandbox(7)."
-    )]
+    #[error("the sandbox `{name}` was not started: {failure}")]
+    NotStarted { name: String, failure: Failure },
+    #[error("not every protection holds.\n- {violations}")]
     Unprotected { violations: String },
     #[error("cannot use {flag} {path}: {reason}")]
     BadPath { flag: String, path: String, reason: String },
+    #[error("`sandboxes.{key}` in tailcap's config.toml: {problem}")]
+    BadDefault { key: String, problem: String },
     #[error(
-        "sandboxes need Linux with systemd, and this build of tailcap has none. Nothing was run."
+        "--network opens the whole network, so it does not go with --allow-host, --local-port or --publish"
     )]
+    NetworkAndList,
+    #[error("a sandbox can be given at most {limit} {what}")]
+    TooMany { what: &'static str, limit: usize },
+    #[error("port {0} is that of the sandbox's proxy; choose another")]
+    PortOfProxy(u16),
+    #[error("port {0} cannot be carried both in and out")]
+    PortBothWays(u16),
+    #[error("sandboxes need Linux, and this build of tailcap has none. Nothing was run.")]
     NoSandboxes,
     #[error(
-        "`{0}` is a system sandbox. To stop it, as root: systemctl stop tailcap-sandbox@{0}.socket"
+        "`{0}` is a system sandbox, which only root can change: see tailcap-sandbox(7). To stop it, as root: systemctl stop tailcap-sandbox@{0}.socket"
     )]
     OfSystem(String),
+    #[error(
+        "this command runs inside the sandbox `{0}`. Only the user can start, widen or stop a sandbox, from outside"
+    )]
+    FromInside(String),
+    #[error(
+        "`auto` starts by itself, at the first call with --sandbox auto. Its flags go in the table [sandboxes] of tailcap's config.toml"
+    )]
+    AutoByHand,
+    #[error(
+        "{0} cannot be the workspace of --sandbox auto, so nothing was run. Work in a project's directory, and not in your home, its settings or the system"
+    )]
+    NoProject(String),
+    #[error("name a host, or give --read-only, --writable or --network")]
+    NothingToAllow,
     #[error(transparent)]
     NoSuch(NoSuch),
     #[error(transparent)]
     Call(CallFailed),
     #[error(
-        "systemd could not set up its namespaces (status {status}). This machine may forbid user \
-         namespaces, as Ubuntu 24.04 does through AppArmor. A system sandbox does not need them \
-         from you: see tailcap-sandbox(7). For the log: journalctl --user --unit {service}"
+        "it needs user namespaces, and cannot have them here ({problem}): {cause}. With --weak, or \
+         `weak = true` in the table [sandboxes] of tailcap's config.toml, it starts with Landlock and \
+         seccomp alone, and says what those do not stop"
     )]
-    NoNamespaces { status: String, service: String },
+    NoNamespaces { problem: String, cause: &'static str },
     #[error(
-        "its daemon ended with status {status}. For the log: journalctl --user --unit {service}"
+        "there are no namespaces here, and a weak sandbox needs Landlock from Linux 5.19 or later, which is missing or turned off"
     )]
-    DaemonEnded { status: String, service: String },
+    NoLandlock,
+    #[error(
+        "without namespaces it has no network or all of it, so --allow-host, --local-port and --publish cannot be kept; leave them out, or give --network"
+    )]
+    WeakProxy,
+    #[error(
+        "without namespaces nothing in the workspace can be protected, so --read-only {0} cannot be kept"
+    )]
+    WeakProtection(String),
+    #[error("its warden ended, or did not answer ({0})")]
+    NoWarden(String),
 }
 
-impl Reason for SandboxError {}
+impl Reason for SandboxError {
+    fn kind(&self) -> Option<Kind> {
+        matches!(self, Self::NoNamespaces { .. }).then_some(Kind::NoNamespaces)
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("no sandbox named `{name}` is running{}", if suggestion.is_empty() { "." } else { suggestion })]
@@ -69,9 +105,8 @@ pub struct NoSuch {
 
 /// Why one of systemd's programs did not do its job.
 #[derive(Debug, thiserror::Error)]
-pub enum CallFailed {
-    #[error("{0} is not installed")]
-    NotInstalled(String),
-    #[error("{program}: {reason}")]
-    Failed { program: String, reason: String },
+#[error("{program}: {reason}")]
+pub struct CallFailed {
+    pub program: String,
+    pub reason: String,
 }

@@ -1,26 +1,27 @@
-//! Checking a sandbox from inside, since a systemd user manager silently skips some settings.
+//! Checking a sandbox from inside, before any client can reach it.
 
-use std::ffi::OsString;
-use std::fs;
-use std::os::unix::ffi::OsStringExt;
+use std::fs::{self, File};
+use std::net::UdpSocket;
 use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use nix::sys::statvfs::{FsFlags, statvfs};
-use nix::unistd::{AccessFlags, access};
+use nix::sys::signal::kill;
+use nix::unistd::{AccessFlags, Pid, access};
 use serde::{Deserialize, Serialize};
 
+use super::control::Brief;
 use super::error::SandboxError;
-use super::manager::{error_text, output_with_timeout};
-use super::places::Storage;
-use super::plan::Plan;
-use super::unit::{PROGRAM_INSIDE, private_directories};
+use super::manager::{TIMEOUT, error_text, output_within};
+use super::places::Part;
+use super::plan::{DEFAULT_MEMORY, DEFAULT_TASKS};
 use crate::failure::Failure;
+use crate::inside::{Walls, guarded, is_read_only};
+use crate::sys::confinement::Landlock;
+use crate::sys::links::is_within;
+use crate::sys::{self, confine};
 use crate::text::{quote, size};
-
-/// Directories that are writable inside a sandbox, and not shared with the rest of the machine.
-const SCRATCH: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 
 /// A file's device and inode.
 type Identity = (u64, u64);
@@ -31,42 +32,66 @@ fn identity(path: impl AsRef<Path>) -> Option<Identity> {
 
 /// What `sandbox start` guarantees, with the facts from outside that are needed to check it from
 /// inside.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Guarantees {
-    plan: Plan,
-    home: PathBuf,
+    walls: Walls,
+    landlock: Landlock,
+    program: PathBuf,
     logs: PathBuf,
+    writable: Vec<PathBuf>,
     /// Paths that must lead to the same file inside as outside.
     shared: Vec<(PathBuf, Identity)>,
     /// Paths that must lead to a different file inside, or to none.
-    hidden: Vec<(PathBuf, Identity)>,
-    network: Option<Identity>,
-    /// A process of the same user that runs outside.
-    outsider: u32,
+    own: Vec<(PathBuf, Identity)>,
+    /// The limits that were asked for.
+    memory_bytes: Option<u64>,
+    tasks: Option<u32>,
+    /// A process of the same user that runs outside, and a socket there.
+    outsider: i32,
+    socket: PathBuf,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Findings {
     pub violations: Vec<String>,
-    /// Protections that this kernel cannot give, and that the manual does not promise on such a
-    /// kernel.
-    pub warnings: Vec<String>,
+    /// The limits that hold.
+    pub memory_bytes: Option<u64>,
+    pub tasks: Option<u32>,
+    pub can_link_among_logs: bool,
 }
 
 impl Guarantees {
-    pub fn of(plan: &Plan, storage: &Storage) -> Self {
+    pub fn of(Brief { plan, layout, storage, .. }: &Brief) -> Self {
         let identified = |path: PathBuf| identity(&path).map(|identity| (path, identity));
-        let shared =
-            [&plan.workspace, &storage.home, &storage.logs].into_iter().chain(&plan.read_only);
-        let hidden = SCRATCH.into_iter().chain(["/run", "/home"]).map(PathBuf::from);
+        let walls = &layout.walls;
+        let mut shared = [
+            plan.changeable(),
+            plan.request.openings.read_only.clone(),
+            vec![storage.home.clone(), storage.logs.clone()],
+        ]
+        .concat();
+        let mut own = walls.hidden.clone();
+        own.retain(|path| !shared.contains(path));
+        if !walls.is_weak {
+            own.extend(
+                ["/dev/pts", "/dev/shm", "/proc/self/ns/ipc", "/proc/self/ns/pid"]
+                    .map(PathBuf::from),
+            );
+            if walls.shares_network { &mut shared } else { &mut own }
+                .push("/proc/self/ns/net".into());
+        }
         Self {
-            plan: plan.clone(),
-            home: storage.home.clone(),
+            walls: walls.clone(),
+            landlock: layout.rights.landlock,
+            program: layout.program.clone(),
             logs: storage.logs.clone(),
-            shared: shared.cloned().filter_map(identified).collect(),
-            hidden: hidden.chain(private_directories()).filter_map(identified).collect(),
-            network: identity("/proc/self/ns/net"),
-            outsider: std::process::id(),
+            writable: layout.rights.writable.iter().filter(|path| path.exists()).cloned().collect(),
+            shared: shared.into_iter().filter_map(identified).collect(),
+            own: own.into_iter().filter_map(identified).collect(),
+            memory_bytes: plan.request.memory,
+            tasks: plan.request.tasks,
+            outsider: Pid::this().as_raw(),
+            socket: plan.name.path_of(Part::Control),
         }
     }
 
@@ -75,178 +100,184 @@ impl Guarantees {
     pub fn inspect_through(&self, socket: &Path) -> Result<Findings, Failure> {
         let guarantees =
             serde_json::to_string(self).map_err(Failure::cannot("write the promises"))?;
-        let mut client = Command::new("/proc/self/exe");
+        let mut client = Command::new(sys::program::own_executable());
         // None of the user's settings may cut or reshape the answer.
         client
             .env_clear()
             .current_dir("/")
             .args(["run", "--pipe", "--stats=false", "--socket"])
             .arg(socket);
-        client.args(["--", PROGRAM_INSIDE, "sandbox", "inspect", &guarantees]);
-        let output = output_with_timeout(&mut client).map_err(Failure::cannot("inspect it"))?;
-        serde_json::from_slice(&output.stdout).map_err(|_| {
-            let printed = String::from_utf8_lossy(&output.stdout);
-            Failure::from(SandboxError::CannotInspect {
+        client.arg("--").arg(&self.program).args(["sandbox", "inspect", &guarantees]);
+        let output = output_within(&mut client, TIMEOUT).map_err(Failure::cannot("inspect it"))?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        serde_json::from_str(printed.lines().next().unwrap_or("")).map_err(|_| {
+            SandboxError::CannotInspect {
                 problem: error_text(&output),
                 printed: printed.to_string(),
-            })
+            }
+            .into()
         })
     }
 
     pub fn inspect(&self) -> Findings {
-        let violations = [
-            self.visible_paths(),
-            self.writable_paths(),
-            self.isolation_violations(),
-            self.limits(),
-        ]
-        .concat();
-        let warnings = self.can_link_among_logs().then(|| {
-            "a command can swap a log for a link to one of your files. Stopping that needs Linux \
-             5.19 with Landlock, and logs outside /tmp. Open logs with `tailcap read --sandbox \
-             NAME`, which sees only what the sandbox sees."
-                .to_owned()
-        });
-        Findings { violations, warnings: warnings.into_iter().collect() }
+        let walls = if self.walls.is_weak { self.open_to_landlock() } else { self.open_mounts() };
+        let mut violations = [self.misplaced_paths(), walls, self.kept_rights()].concat();
+        let memory_bytes = self.limit("memory.max", self.memory_bytes.unwrap_or(DEFAULT_MEMORY));
+        let tasks = self.limit("pids.max", self.tasks.unwrap_or(DEFAULT_TASKS));
+        violations.extend(
+            self.memory_bytes
+                .filter(|_| memory_bytes.is_none())
+                .map(|bytes| format!("memory is not limited to {}", size::exact(bytes))),
+        );
+        violations.extend(
+            self.tasks
+                .filter(|_| tasks.is_none())
+                .map(|tasks| format!("tasks are not limited to {tasks}")),
+        );
+        let link = self.logs.join(format!("inspection-{:x}", sys::random()));
+        let can_link_among_logs =
+            symlink("nowhere", &link).and_then(|()| fs::remove_file(&link)).is_ok();
+        Findings { violations, memory_bytes, tasks, can_link_among_logs }
     }
 
-    fn visible_paths(&self) -> Vec<String> {
+    fn misplaced_paths(&self) -> Vec<String> {
         let is_same = |(path, outside): &&(PathBuf, Identity)| identity(path) == Some(*outside);
-        let missing = self.shared.iter().filter(|shared| !is_same(shared));
-        let missing = missing.map(|(path, _)| format!("{} is missing", quote(path)));
-        let exposed = self.hidden.iter().filter(is_same);
-        missing.chain(exposed.map(|(path, _)| format!("{} is not hidden", quote(path)))).collect()
+        let missing = self
+            .shared
+            .iter()
+            .filter(|shared| !is_same(shared))
+            .map(|(path, _)| format!("{} is missing", quote(path)));
+        let exposed = self
+            .own
+            .iter()
+            .filter(is_same)
+            .filter(|(path, _)| !self.walls.is_weak || fs::read_dir(path).is_ok());
+        let locked = self
+            .writable
+            .iter()
+            .chain([&self.logs])
+            .filter(|path| access(*path, AccessFlags::W_OK).is_err());
+        missing
+            .chain(exposed.map(|(path, _)| format!("{} is not hidden", quote(path))))
+            .chain(locked.map(|path| format!("{} is not writable: there root has only the rights of the files' owner and group", quote(path))))
+            .collect()
     }
 
-    fn writable_paths(&self) -> Vec<String> {
-        let own = [&self.plan.workspace, &self.home, &self.logs].map(PathBuf::as_path);
-        let locked = own.into_iter().filter(|path| access(*path, AccessFlags::W_OK).is_err());
-        let mut violations: Vec<_> =
-            locked.map(|path| format!("{} is not writable", quote(path))).collect();
-
-        let Ok(mounts) = fs::read("/proc/self/mountinfo") else {
+    fn open_mounts(&self) -> Vec<String> {
+        let Ok(mut must_be_read_only) = confine::mount_points() else {
             return vec!["its mounts cannot be listed".to_owned()];
         };
-        let allowed: Vec<_> =
-            own.into_iter().chain(["/tmp", "/var/tmp", "/dev", "/proc"].map(Path::new)).collect();
-        let mut must_be_read_only = mount_points(&mounts);
-        must_be_read_only.retain(|mount| !allowed.iter().any(|above| mount.starts_with(above)));
-        must_be_read_only.extend(self.plan.read_only.iter().cloned());
+        let own = [&self.logs, Path::new("/dev/pts"), Path::new("/proc")];
+        must_be_read_only
+            .retain(|mount| !is_within(mount, &self.writable) && !own.contains(&mount.as_path()));
+        must_be_read_only.extend(self.walls.read_only.iter().cloned());
+        for directory in
+            self.walls.workspaces.iter().flat_map(|top| [top.clone(), top.join(".git")])
+        {
+            must_be_read_only.extend(guarded::contents(&directory, &self.walls).guarded);
+        }
         must_be_read_only.sort();
         must_be_read_only.dedup();
         // A mount may be covered by another, so the flags are read from whatever is visible at its
         // path.
-        let is_writable = |path: &&PathBuf| {
-            statvfs(*path).is_ok_and(|found| !found.flags().contains(FsFlags::ST_RDONLY))
-        };
-        let open = must_be_read_only.iter().filter(is_writable);
-        violations.extend(open.map(|path| format!("{} is not read-only", quote(path))));
-        violations
+        must_be_read_only.retain(|path| path.exists() && !path.is_symlink() && !is_read_only(path));
+        must_be_read_only.iter().map(|path| format!("{} is not read-only", quote(path))).collect()
     }
 
-    fn isolation_violations(&self) -> Vec<String> {
+    fn open_to_landlock(&self) -> Vec<String> {
+        let outside = self.socket.with_extension("inspection");
+        let can_write = File::create(&outside).and_then(|_| fs::remove_file(&outside)).is_ok();
+        broken([
+            (can_write, "commands can change files outside the workspace"),
+            (
+                !self.walls.shares_network && UdpSocket::bind("0.0.0.0:0").is_ok(),
+                "the network is open",
+            ),
+            (
+                self.landlock.guards_signals() && kill(Pid::from_raw(self.outsider), None).is_ok(),
+                "commands can signal your other processes",
+            ),
+            (
+                fs::read_link(format!("/proc/{}/root", self.outsider)).is_ok(),
+                "your files show through the /proc entries of your other processes",
+            ),
+        ])
+    }
+
+    fn kept_rights(&self) -> Vec<String> {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         let lacks = |line| !status.lines().any(|found| found == line);
-        let sees_outsider = fs::read_link(format!("/proc/{}/root", self.outsider)).is_ok();
-        let shares_network = identity("/proc/self/ns/net") == self.network;
-        let checks = [
-            (sees_outsider, "your files show through the /proc entries of your other processes"),
-            (shares_network && !self.plan.network, "the network is not private"),
-            (!shares_network && self.plan.network, "the network is not shared"),
+        broken([
+            (UnixStream::connect(&self.socket).is_ok(), "your Unix sockets are within reach"),
             (lacks("NoNewPrivs:\t1"), "commands can gain privileges"),
-            (lacks("CapEff:\t0000000000000000"), "commands have capabilities"),
+            (lacks("CapPrm:\t0000000000000000"), "commands have capabilities"),
             (lacks("Seccomp:\t2"), "system calls are not filtered"),
-        ];
-        checks
-            .into_iter()
-            .filter(|(is_broken, _)| *is_broken)
-            .map(|(_, text)| text.to_owned())
-            .collect()
+        ])
     }
 
-    fn limits(&self) -> Vec<String> {
-        let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-        let group = groups.lines().find_map(|line| line.strip_prefix("0::"));
-        let limit = |file| {
-            fs::read_to_string(format!("/sys/fs/cgroup{}/{file}", group?)).ok()?.trim().parse().ok()
-        };
-        let Plan { memory_bytes, tasks, .. } = self.plan;
-        let limits = [
-            (
-                "memory.max",
-                memory_bytes,
-                format!("memory is not limited to {}", size::exact(memory_bytes)),
-            ),
-            ("pids.max", tasks.into(), format!("tasks are not limited to {tasks}")),
-        ];
-        let unmet = limits
-            .into_iter()
-            .filter(|(file, most, _)| limit(*file).is_none_or(|set: u64| set > *most));
-        unmet.map(|(_, _, text)| text).collect()
-    }
-
-    fn can_link_among_logs(&self) -> bool {
-        let link = self.logs.join(format!("inspection-{:x}", crate::sys::random()));
-        symlink("nowhere", &link).and_then(|()| fs::remove_file(&link)).is_ok()
+    /// `most`, if the sandbox's control group keeps to it.
+    fn limit<T: Copy + Into<u64>>(&self, file: &str, most: T) -> Option<T> {
+        let groups =
+            fs::read_to_string("/proc/self/cgroup").ok().filter(|_| !self.walls.is_unlimited)?;
+        let group = groups.lines().find_map(|line| line.strip_prefix("0::"))?;
+        let set: u64 = fs::read_to_string(format!("/sys/fs/cgroup{group}/{file}"))
+            .ok()?
+            .trim()
+            .parse()
+            .ok()?;
+        (set <= most.into()).then_some(most)
     }
 }
 
-/// Returns the mount points: the fifth field of each line, in which the kernel writes a space as
-/// `\040`.
-fn mount_points(mountinfo: &[u8]) -> Vec<PathBuf> {
-    let unescaped = |field: &[u8]| {
-        let mut pieces = field.split(|byte| *byte == b'\\');
-        let mut path = pieces.next().unwrap_or_default().to_vec();
-        for piece in pieces {
-            let (octal, rest) = piece.split_at(piece.len().min(3));
-            path.extend(u8::from_str_radix(&String::from_utf8_lossy(octal), 8));
-            path.extend(rest);
-        }
-        PathBuf::from(OsString::from_vec(path))
-    };
-    let lines = mountinfo.split(|byte| *byte == b'\n');
-    lines.filter_map(|line| line.split(|byte| *byte == b' ').nth(4)).map(unescaped).collect()
+fn broken<const N: usize>(checks: [(bool, &str); N]) -> Vec<String> {
+    checks
+        .into_iter()
+        .filter(|(is_broken, _)| *is_broken)
+        .map(|(_, text)| text.to_owned())
+        .collect()
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(portable)))]
 mod tests {
     use super::*;
 
     #[test]
     fn outside_a_sandbox_the_guarantees_are_found_violated() {
         let directory = tempfile::tempdir().unwrap();
-        let path = directory.path().to_owned();
-        let read_only = vec![path.clone()];
-        let plan = Plan {
-            workspace: path.join("gone"),
-            read_only,
-            network: false,
-            memory_bytes: 4096,
-            tasks: 1,
-        };
-        let findings =
-            Guarantees::of(&plan, &Storage { home: path.clone(), logs: path.clone() }).inspect();
-        let expected = [
-            "/tmp is not hidden".to_owned(),
-            "/run is not hidden".to_owned(),
-            format!("{}/gone is not writable", path.display()),
-            format!("{} is not read-only", path.display()),
-            "your files show through the /proc entries of your other processes".to_owned(),
-            "the network is not private".to_owned(),
-            "memory is not limited to 4KB".to_owned(),
-            "tasks are not limited to 1".to_owned(),
+        let path = directory.path().canonicalize().unwrap();
+        fs::write(path.join(".envrc"), "").unwrap();
+        let _listener = std::os::unix::net::UnixListener::bind(path.join("socket")).unwrap();
+        let of_both = [
+            "/tmp is not hidden",
+            "gone is not writable",
+            "sockets are within reach",
+            "memory is not limited to 4KB",
+            "tasks are not limited to 1",
         ];
-        for violation in expected {
-            assert!(findings.violations.contains(&violation), "no `{violation}` in {findings:?}");
+        for (is_weak, expected) in [
+            (false, &["/.envrc is not read-only", "/dev/shm is not read-only"][..]),
+            (true, &["change files outside", "network is open", "can signal", "/proc entries"]),
+        ] {
+            let guarantees = Guarantees {
+                walls: Walls { workspaces: vec![path.clone()], is_weak, ..Walls::default() },
+                landlock: Landlock(6),
+                logs: path.clone(),
+                writable: vec![path.join("gone")],
+                own: vec![("/tmp".into(), identity("/tmp").unwrap())],
+                memory_bytes: Some(4096),
+                tasks: Some(1),
+                outsider: Pid::this().as_raw(),
+                socket: path.join("socket"),
+                ..Guarantees::default()
+            };
+            let findings = guarantees.inspect();
+            for violation in of_both.iter().chain(expected) {
+                assert!(
+                    findings.violations.concat().contains(violation),
+                    "no `{violation}` in {findings:?}"
+                );
+            }
+            assert!(findings.can_link_among_logs);
         }
-        assert_eq!(findings.warnings.len(), 1);
-    }
-
-    #[test]
-    fn a_mount_point_is_read_with_its_spaces_and_backslashes() {
-        let mounts = mount_points(
-            b"1 0 8:1 / / rw - ext4 a rw\n2 1 8:1 /x /a\\040b\\134040 rw - ext4 a rw\n",
-        );
-        assert_eq!(mounts, ["/", r"/a b\040"].map(PathBuf::from));
     }
 }

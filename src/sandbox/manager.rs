@@ -1,82 +1,99 @@
 //! Talking to the user's systemd manager through `systemctl` and `systemd-run`.
 
 use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use super::error::{CallFailed, SandboxError};
 use super::places;
+use super::plan::{DEFAULT_MEMORY, DEFAULT_TASKS, Plan};
 use crate::failure::Failure;
+use crate::sys::helper::Helper;
+use crate::sys::program::is_executable;
 
 /// Longer than systemd's own 90-second limit for a job, so that systemd's error is the one
 /// reported.
-const TIMEOUT: Duration = Duration::from_secs(100);
+pub const TIMEOUT: Duration = Duration::from_secs(100);
 
-/// The statuses of systemd.exec(5) for a failure to set up a user, network, IPC or mount namespace.
-const NAMESPACE_FAILURES: [&str; 4] = ["217", "218", "225", "226"];
+/// `PATH` is not searched, since it may lead into a workspace.
+const PROGRAM_DIRECTORIES: [&str; 3] = ["/usr/bin", "/bin", "/run/current-system/sw/bin"];
 
-/// Proof that the user's systemd manager is reachable.
-pub struct Manager(());
+/// TERM goes to the warden alone, which ends the commands and lets their logs be flushed. A command
+/// that runs out of memory is killed alone, and does not swap first.
+const SETTINGS: [&str; 5] =
+    ["Type=exec", "KillMode=mixed", "TimeoutStopSec=15", "OOMPolicy=continue", "MemorySwapMax=0"];
+
+/// Proof that the user's systemd manager is reachable. It holds the directory of systemd's programs.
+pub struct Manager(PathBuf);
 
 impl Manager {
-    pub fn reach() -> Result<Self, Failure> {
-        systemctl(&["show", "--property=Version"])
-            .map(|_| Self(()))
-            .map_err(|reason| Failure::from(SandboxError::NoManager { reason }))
+    pub fn reach() -> Option<Self> {
+        let listens = ["systemd/private", "bus"]
+            .iter()
+            .any(|socket| places::user_runtime().join(socket).exists());
+        let directory = PROGRAM_DIRECTORIES
+            .map(Path::new)
+            .into_iter()
+            .find(|directory| is_executable(&directory.join("systemd-run")));
+        let manager = Self(directory.filter(|_| listens)?.to_owned());
+        manager.call("systemctl", &["show", "--property=Version"]).ok().map(|_| manager)
     }
 
-    pub fn start(&self, unit: &str, arguments: &[String]) -> Result<(), Failure> {
-        let started = call(Command::new("systemd-run").args(["--user", "--quiet"]).args(arguments));
-        // systemd-run waits only for the socket unit, so the service is started and waited for
-        // here.
-        let started = started.and_then(|_| systemctl(&["start", &format!("{unit}.service")]));
-        started
+    /// Starts the warden as a transient unit, which gives the sandbox its limits.
+    pub fn start(&self, plan: &Plan, starter: &Path) -> Result<(), Failure> {
+        let program = std::env::current_exe().map_err(Failure::cannot("find this program"))?;
+        let own = [
+            format!("Description=tailcap sandbox {}", plan.name),
+            format!("MemoryMax={}", plan.request.memory.unwrap_or(DEFAULT_MEMORY)),
+            format!("TasksMax={}", plan.request.tasks.unwrap_or(DEFAULT_TASKS)),
+        ];
+        let mut arguments = vec![
+            "--quiet".to_owned(),
+            "--collect".to_owned(),
+            format!("--unit={}", plan.name.unit()),
+        ];
+        arguments.extend(
+            SETTINGS
+                .map(str::to_owned)
+                .iter()
+                .chain(&own)
+                .map(|setting| format!("--property={setting}")),
+        );
+        arguments.extend(["--".to_owned(), program.to_string_lossy().into_owned()]);
+        arguments.extend(Helper::Warden.arguments().map(str::to_owned));
+        arguments.push(starter.to_string_lossy().replace('$', "$$"));
+        self.call("systemd-run", &arguments)
             .map(drop)
-            .map_err(|reason| self.why_it_failed(unit).unwrap_or(SandboxError::Call(reason)).into())
+            .map_err(|reason| SandboxError::Call(reason).into())
     }
 
-    /// Returns once the units' processes are gone and their name is free.
+    /// Returns once the unit's processes are gone and its name is free.
     pub fn stop(&self, unit: &str) -> Result<(), Failure> {
-        // The names are written as globs, because a glob may match nothing but an unknown unit's
-        // name is an error.
-        let units = [format!("{unit}.socke[t]"), format!("{unit}.servic[e]")];
-        let apply = |verb| systemctl(&[verb, &units[0], &units[1]]);
-        let stopped = apply("stop").and_then(|_| apply("reset-failed"));
-        stopped.map(drop).map_err(|reason| {
-            Failure::from(SandboxError::CannotStop { unit: unit.to_string(), reason })
-        })
+        // A glob may match nothing, where an unknown unit's name is an error.
+        let service = format!("{unit}.servic[e]");
+        let stopped = self
+            .call("systemctl", &["stop", &service])
+            .and_then(|_| self.call("systemctl", &["reset-failed", &service]));
+        stopped
+            .map(drop)
+            .map_err(|reason| SandboxError::CannotStop { unit: unit.to_owned(), reason }.into())
     }
 
-    /// Explains why the service failed. Returns `None` unless it has ended with an error.
-    pub fn why_it_failed(&self, unit: &str) -> Option<SandboxError> {
-        let service = format!("{unit}.service");
-        let status = systemctl(&["show", "--value", "--property=ExecMainStatus", &service]).ok()?;
-        let status = status.trim().to_owned();
-        match status.as_str() {
-            "" | "0" => None,
-            code if NAMESPACE_FAILURES.contains(&code) => {
-                Some(SandboxError::NoNamespaces { status, service })
-            }
-            _ => Some(SandboxError::DaemonEnded { status, service }),
-        }
-    }
-}
-
-fn systemctl(arguments: &[&str]) -> Result<String, CallFailed> {
-    call(Command::new("systemctl").arg("--user").args(arguments))
-}
-
-/// Runs a program, and returns what it printed or why it failed.
-fn call(command: &mut Command) -> Result<String, CallFailed> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    match output_with_timeout(command.env("XDG_RUNTIME_DIR", places::user_runtime())) {
-        Ok(output) if output.status.success() => {
-            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-        }
-        Ok(output) => Err(CallFailed::Failed { program, reason: error_text(&output) }),
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(CallFailed::NotInstalled(program)),
-        Err(error) => Err(CallFailed::Failed { program, reason: crate::sys::reason(&error) }),
+    fn call(
+        &self,
+        program: &str,
+        arguments: &[impl AsRef<std::ffi::OsStr>],
+    ) -> Result<Output, CallFailed> {
+        let mut command = Command::new(self.0.join(program));
+        command.arg("--user").args(arguments).env("XDG_RUNTIME_DIR", places::user_runtime());
+        let reason = match output_within(&mut command, TIMEOUT) {
+            Ok(output) if output.status.success() => return Ok(output),
+            Ok(output) => error_text(&output),
+            Err(error) => crate::sys::reason(&error),
+        };
+        Err(CallFailed { program: program.to_owned(), reason })
     }
 }
 
@@ -85,18 +102,18 @@ pub fn error_text(output: &Output) -> String {
     if stderr.trim().is_empty() { output.status.to_string() } else { stderr.trim().to_owned() }
 }
 
-/// Like [`Command::output`], but kills the program if it has not finished within [`TIMEOUT`].
-pub fn output_with_timeout(command: &mut Command) -> io::Result<Output> {
+/// Like [`Command::output`], but kills the program if it has not finished in time.
+pub fn output_within(command: &mut Command, timeout: Duration) -> io::Result<Output> {
     let child =
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let pid = nix::unistd::Pid::from_raw(child.id().cast_signed());
+    let pid = crate::sys::process::pid_of(&child);
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(child.wait_with_output()))?;
-    receiver.recv_timeout(TIMEOUT).unwrap_or_else(|_| {
+    receiver.recv_timeout(timeout).unwrap_or_else(|_| {
         let _ = nix::sys::signal::kill(pid, nix::sys::signal::Signal::SIGKILL);
         Err(io::Error::new(
             ErrorKind::TimedOut,
-            format!("no answer in {} seconds", TIMEOUT.as_secs()),
+            format!("no answer in {} seconds", timeout.as_secs()),
         ))
     })
 }

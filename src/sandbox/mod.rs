@@ -1,24 +1,40 @@
-//! Sandboxes: daemons that systemd confines to one workspace.
+//! Sandboxes: daemons that are confined to one workspace.
 
+mod auto;
+pub mod confined;
+mod control;
 mod error;
+mod gaps;
+pub mod holder;
+mod home;
 mod inspection;
+mod launch;
+mod layout;
 mod manager;
+mod network;
 mod places;
 mod plan;
-mod record;
-mod unit;
+mod request;
+pub mod system;
+mod toolchains;
+pub mod warden;
 
-use std::fs;
-use std::path::PathBuf;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
 
+use self::auto::Auto;
+use self::control::Order;
+pub use self::control::Running;
 use self::error::{NoSuch, SandboxError};
 pub use self::inspection::Guarantees;
-use self::manager::Manager;
+use self::places::Part;
 pub use self::places::system_sandboxes;
-pub use self::plan::{Plan, Request};
-pub use self::record::user_sandboxes;
+use self::plan::Plan;
+pub use self::request::{Openings, Request};
+use crate::config::Config;
 use crate::failure::Failure;
 use crate::options::{SandboxName, suggestion};
+use crate::proxy::HostRule;
 use crate::sys::program::own_name;
 use crate::text::quote;
 
@@ -27,11 +43,27 @@ pub fn check_system() -> Result<(), Failure> {
     if crate::sys::HAS_SANDBOXES { Ok(()) } else { Err(SandboxError::NoSandboxes.into()) }
 }
 
-/// The socket of the user's sandbox of this name, or else of the system's.
-pub fn socket_of(name: &SandboxName) -> Result<PathBuf, Failure> {
+/// This only gives a clearer error. From inside, no warden can be reached anyway.
+fn check_outside() -> Result<(), Failure> {
+    std::env::var(places::INSIDE).map_or(Ok(()), |name| Err(SandboxError::FromInside(name).into()))
+}
+
+/// The real name, if `name` is `auto`.
+pub fn resolve(name: &SandboxName) -> Result<SandboxName, Failure> {
     check_system()?;
-    if name.running_plan().is_some() {
-        return Ok(name.user_socket());
+    if name.is_auto() { auto::here().map(|(name, _)| name) } else { Ok(name.clone()) }
+}
+
+/// Where the user's sandbox of this name listens, if it runs.
+pub fn user_socket(name: &SandboxName) -> Result<PathBuf, Failure> {
+    Ok(resolve(name)?.path_of(Part::Socket))
+}
+
+/// For when nothing answers at [`user_socket`]. It starts an automatic sandbox, or finds one of the
+/// system.
+pub fn other_socket(name: &SandboxName) -> Result<PathBuf, Failure> {
+    if name.is_auto() {
+        return start_automatic();
     }
     Some(name.system_socket()).filter(|socket| socket.exists()).ok_or_else(|| {
         let start = format!("{} sandbox start {name} --workspace DIR", quote(own_name()));
@@ -39,66 +71,106 @@ pub fn socket_of(name: &SandboxName) -> Result<PathBuf, Failure> {
     })
 }
 
+fn start_automatic() -> Result<PathBuf, Failure> {
+    check_outside()?;
+    let (name, workspace) = auto::here()?;
+    let _turn = name.take_turn()?;
+    if !is_running(&name) {
+        let auto = Auto::recall(&name).unwrap_or(Auto::new(workspace));
+        launch::start(&auto.plan(&name)?)?;
+        auto.remember(&name)?;
+    }
+    Ok(name.path_of(Part::Socket))
+}
+
+fn is_running(name: &SandboxName) -> bool {
+    UnixStream::connect(name.path_of(Part::Socket)).is_ok()
+}
+
 fn no_such(name: &SandboxName) -> NoSuch {
-    let known = record::user_sandboxes()
+    let known = places::names_in(&places::user_sockets())
         .into_iter()
-        .map(|(name, _)| name)
-        .chain(places::system_sandboxes());
+        .filter(is_running)
+        .chain(system_sandboxes());
     let name = name.to_string();
     NoSuch { suggestion: suggestion(&name, known.map(|name| name.to_string())), name }
 }
 
-/// Starts a sandbox and checks it from inside. Returns warnings about what this kernel cannot
-/// protect.
-pub fn start(name: &SandboxName, plan: &Plan) -> Result<Vec<String>, Failure> {
-    let manager = Manager::reach()?;
-    let _lock = places::lock()?;
-    if name.running_plan().is_some() {
-        let stop = format!("{} sandbox stop {name}", quote(own_name()));
-        return Err(SandboxError::Running { name: name.to_string(), stop }.into());
+fn absent(name: &SandboxName) -> Failure {
+    if name.system_socket().exists() {
+        SandboxError::OfSystem(name.to_string())
+    } else {
+        SandboxError::NoSuch(no_such(name))
     }
-    // A sandbox that died, or a start that was interrupted, leaves units behind.
-    remove(&manager, name)?;
-    launch(&manager, name, plan).map_err(|failure| {
-        let cleanup_error =
-            remove(&manager, name).err().map(|also| format!("\nAlso: {also}")).unwrap_or_default();
-        Failure::from(SandboxError::NotStarted { name: name.to_string(), failure, cleanup_error })
-    })
+    .into()
 }
 
-/// Starts the units and inspects the sandbox. Its record, by which clients find it, is written only
-/// once the inspection has passed.
-fn launch(manager: &Manager, name: &SandboxName, plan: &Plan) -> Result<Vec<String>, Failure> {
-    let storage = name.make_storage()?;
-    storage.link_into_home(&plan.read_only);
-    manager.start(&name.unit(), &unit::arguments(name, plan, &storage)?)?;
-    let findings = Guarantees::of(plan, &storage)
-        .inspect_through(&name.user_socket())
-        .map_err(|failure| manager.why_it_failed(&name.unit()).map_or(failure, Failure::from))?;
-    if !findings.violations.is_empty() {
-        return Err(
-            SandboxError::Unprotected { violations: findings.violations.join("\n- ") }.into()
-        );
-    }
-    name.record(plan)?;
-    Ok(findings.warnings)
+pub fn user_sandboxes() -> Vec<Running> {
+    places::names_in(&places::user_sockets()).iter().filter_map(describe).collect()
 }
 
-fn remove(manager: &Manager, name: &SandboxName) -> Result<(), Failure> {
-    manager.stop(&name.unit())?;
-    // Either file may be missing already.
-    let _ = (fs::remove_file(name.record_file()), fs::remove_file(name.user_socket()));
-    Ok(())
+pub fn describe(name: &SandboxName) -> Option<Running> {
+    control::order(name, &Order::Describe).ok()?
+}
+
+/// Starts a sandbox and checks it from inside.
+pub fn start(name: SandboxName, workspace: &Path, flags: Request) -> Result<Running, Failure> {
+    check_outside()?;
+    if name.is_auto() {
+        return Err(SandboxError::AutoByHand.into());
+    }
+    let plan =
+        Plan::new(name, workspace, Request::of_config(&Config::of_file()?)?.overridden_by(flags))?;
+    let _turn = plan.name.take_turn()?;
+    if is_running(&plan.name) {
+        let stop = format!("{} sandbox stop {}", quote(own_name()), plan.name);
+        return Err(SandboxError::Running { name: plan.name.to_string(), stop }.into());
+    }
+    launch::start(&plan)
+}
+
+pub enum Allowed {
+    AtOnce(Running),
+    /// Its processes were ended.
+    ByRestart(Running),
+    /// It is automatic, and was not running.
+    FromNextCall,
+}
+
+pub fn allow(
+    name: &SandboxName,
+    allow_host: Vec<HostRule>,
+    openings: Openings,
+) -> Result<Allowed, Failure> {
+    check_outside()?;
+    let needs_restart = openings != Openings::default();
+    if allow_host.is_empty() && !needs_restart {
+        return Err(SandboxError::NothingToAllow.into());
+    }
+    let here = if name.is_auto() { Some(Auto::new(auto::here()?.1)) } else { None };
+    let name = resolve(name)?;
+    let _turn = name.take_turn()?;
+    let more = Request { allow_host: allow_host.clone(), openings, ..Request::default() };
+    let mut auto = Auto::recall(&name).or(here);
+    auto.iter_mut().try_for_each(|auto| auto.widen(&name, more.clone()))?;
+    let order = if needs_restart { Order::Describe } else { Order::Allow(allow_host) };
+    let allowed = match control::order(&name, &order)? {
+        Some(running) if needs_restart => {
+            Allowed::ByRestart(launch::start(&running.plan.widened_by(more)?)?)
+        }
+        Some(running) => Allowed::AtOnce(running),
+        None if auto.is_some() => Allowed::FromNextCall,
+        None => return Err(absent(&name)),
+    };
+    auto.map_or(Ok(()), |auto| auto.remember(&name)).map(|()| allowed)
 }
 
 pub fn stop(name: &SandboxName) -> Result<(), Failure> {
-    if name.record_file().exists() || name.user_socket().exists() {
-        let manager = Manager::reach()?;
-        let _lock = places::lock()?;
-        return remove(&manager, name);
+    check_outside()?;
+    let name = resolve(name)?;
+    if Auto::forget(&name) || name.path_of(Part::Socket).exists() {
+        let _turn = name.take_turn()?;
+        return launch::stop(&name);
     }
-    if name.system_socket().exists() {
-        return Err(SandboxError::OfSystem(name.to_string()).into());
-    }
-    Err(SandboxError::NoSuch(no_such(name)).into())
+    Err(absent(&name))
 }

@@ -1,14 +1,16 @@
-//! Where a sandbox's socket, record, home and logs are.
+//! Where a sandbox's sockets, home and logs are, and what it must not see.
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::unistd::{AccessFlags, User, access, geteuid};
+use serde::{Deserialize, Serialize};
 
 use super::error::SandboxError;
 use crate::config::directories;
+use crate::daemon::access::prepare_directory;
 use crate::failure::Failure;
 use crate::options::{SandboxName, paths};
 use crate::sys;
@@ -16,56 +18,169 @@ use crate::sys;
 /// As in `tailcap-sandbox@.socket`.
 const SYSTEM_SOCKETS: &str = "/run/tailcap";
 
+/// A sandbox has its own, on disk, since a tmpfs would count as memory.
+pub const SCRATCH: [&str; 2] = ["/tmp", "/var/tmp"];
+
+/// The variable that holds the name of the sandbox that a command runs in.
+pub const INSIDE: &str = "TAILCAP_IN_SANDBOX";
+
 /// Longer than a start can take.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(300);
 
+/// The files of a user sandbox in the runtime directory.
+#[derive(Clone, Copy)]
+pub enum Part {
+    /// Its daemon's socket.
+    Socket,
+    /// The same, until the inspection has passed.
+    UncheckedSocket,
+    /// Its warden's socket.
+    Control,
+    /// The socket at which `start` waits for the warden.
+    Starter,
+    /// The warden holds this lock for as long as it runs.
+    Life,
+    /// Whoever starts or stops it holds this one.
+    Turn,
+}
+
 impl SandboxName {
-    /// The transient units' name, without `.socket` or `.service`.
     pub fn unit(&self) -> String {
         format!("tailcap-sandbox-{self}")
     }
 
-    pub fn user_socket(&self) -> PathBuf {
-        user_sockets().join(format!("{self}.sock"))
+    pub fn path_of(&self, part: Part) -> PathBuf {
+        self.path_in(&user_sockets(), part)
+    }
+
+    pub fn path_in(&self, directory: &Path, part: Part) -> PathBuf {
+        let extension = match part {
+            Part::Socket => "sock",
+            Part::UncheckedSocket => "new",
+            Part::Control => "ctl",
+            Part::Starter => "init",
+            Part::Life => "life",
+            Part::Turn => "turn",
+        };
+        directory.join(format!("{self}.{extension}"))
+    }
+
+    pub fn remove_sockets(&self, directory: &Path) {
+        for part in [Part::Socket, Part::UncheckedSocket, Part::Control] {
+            let _ = fs::remove_file(self.path_in(directory, part));
+        }
     }
 
     pub fn system_socket(&self) -> PathBuf {
         Path::new(SYSTEM_SOCKETS).join(format!("{self}.sock"))
     }
 
-    pub fn record_file(&self) -> PathBuf {
-        user_sockets().join(format!("{self}.json"))
+    /// Keeps two starts or stops from undoing each other's work.
+    pub fn take_turn(&self) -> Result<File, Failure> {
+        prepare_directory(&directories::runtime())?;
+        prepare_directory(&user_sockets())?;
+        lock(&self.path_of(Part::Turn), LOCK_TIMEOUT)?.ok_or(SandboxError::Locked.into())
     }
 
+    pub fn storage_directory(&self) -> Result<PathBuf, Failure> {
+        Ok(all_storage().ok_or(SandboxError::NoHome)?.join(self.to_string()))
+    }
+
+    /// Empties what an earlier run has left of its temporary files.
     pub fn make_storage(&self) -> Result<Storage, Failure> {
-        let unknown = || Failure::from(SandboxError::NoHome);
-        let directory = all_storage().ok_or_else(unknown)?.join(self.to_string());
+        let directory = self.storage_directory()?;
         let make = |part| make_private(&directory.join(part));
-        Ok(Storage { home: make("home")?, logs: make("logs")? })
+        remove_tree(&directory.join("tmp"));
+        let storage = Storage { home: make("home")?, logs: make("logs")?, scratch: make("tmp")? };
+        for path in SCRATCH {
+            make_private(&storage.scratch_for(path))?;
+        }
+        match storage.home.to_str() {
+            Some(_) => Ok(storage),
+            None => {
+                Err(SandboxError::UnnameablePath { path: crate::text::quote(directory) }.into())
+            }
+        }
     }
 }
 
-/// A sandbox's own directories. Each is mounted by itself, so a command cannot swap one for a link.
-#[derive(Debug)]
+/// `None` if another process holds the lock for longer than `timeout`.
+pub fn lock(path: &Path, timeout: Duration) -> Result<Option<File>, Failure> {
+    let file = File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(path)
+        .map_err(Failure::cannot("open the sandbox's lock"))?;
+    match sys::lock_within(&file, timeout) {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::Error(error)) => Err(Failure::cannot("lock the sandbox")(error)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+    }
+}
+
+/// A sandbox's own directories. No command can change the one that holds them, and so swap one for a
+/// link.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Storage {
     pub home: PathBuf,
     pub logs: PathBuf,
+    pub scratch: PathBuf,
 }
 
 impl Storage {
-    /// Links read-only paths such as `~/.rustup` or `~/.gitconfig` into the sandbox's home, so that
-    /// tools find them. Only top-level entries are linked, because a subdirectory there may be a
-    /// link that an earlier command left.
-    pub fn link_into_home(&self, read_only: &[PathBuf]) {
-        let homes = homes();
-        for path in
-            read_only.iter().filter(|path| homes.iter().any(|home| path.parent() == Some(home)))
-        {
-            // This fails if the sandbox's home already has an entry of that name, which is then
-            // kept.
-            let _ = symlink(path, self.home.join(path.file_name().unwrap_or_default()));
-        }
+    /// What stands in for one of [`SCRATCH`].
+    pub fn scratch_for(&self, path: &str) -> PathBuf {
+        self.scratch.join(path[1..].replace('/', "-"))
     }
+
+    /// Returns a link named `tailcap` that is alone in its directory.
+    pub fn link_program(&self, program: &Path) -> Result<PathBuf, Failure> {
+        let link = make_private(&self.home.with_file_name("bin"))?.join("tailcap");
+        let _ = fs::remove_file(&link);
+        symlink(program, &link).map_err(Failure::cannot("link to this program"))?;
+        Ok(link)
+    }
+}
+
+/// Call it when none of the sandbox's processes runs. Some tools leave directories that are
+/// read-only.
+pub fn remove_tree(top: &Path) {
+    if fs::remove_dir_all(top).is_ok() {
+        return;
+    }
+    let mut locked = vec![top.to_owned()];
+    while let Some(directory) = locked.pop() {
+        let _ = fs::set_permissions(&directory, Permissions::from_mode(0o700));
+        let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+        locked.extend(
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
+        );
+    }
+    let _ = fs::remove_dir_all(top);
+}
+
+/// The directories of which a sandbox sees only what it is given.
+pub fn hidden() -> Vec<PathBuf> {
+    let usual = ["/home", "/root", "/run", "/var/home"].iter().chain(&SCRATCH).map(PathBuf::from);
+    let own = [
+        Some(user_runtime()),
+        Some(directories::runtime()),
+        all_storage(),
+        directories::config(),
+        paths::from_variable("TMPDIR"),
+    ];
+    let mut hidden: Vec<_> = usual
+        .chain(own.into_iter().flatten())
+        .filter_map(|path| path.canonicalize().ok())
+        .chain(homes())
+        .collect();
+    hidden.retain(|path| {
+        path.parent().is_some() && path.to_str().is_some() && !path.starts_with("/dev")
+    });
+    hidden
 }
 
 fn make_private(directory: &Path) -> Result<PathBuf, Failure> {
@@ -97,18 +212,7 @@ pub fn user_runtime() -> PathBuf {
 }
 
 pub fn user_sockets() -> PathBuf {
-    user_runtime().join("tailcap/sandboxes")
-}
-
-/// Takes the lock that keeps two starts or stops from undoing each other's work.
-pub fn lock() -> Result<File, Failure> {
-    let directory = File::open(make_private(&user_sockets())?)
-        .map_err(Failure::cannot("open the sandboxes' directory"))?;
-    match sys::lock_within(&directory, LOCK_TIMEOUT) {
-        Ok(()) => Ok(directory),
-        Err(TryLockError::Error(error)) => Err(Failure::cannot("lock the sandboxes")(error)),
-        Err(TryLockError::WouldBlock) => Err(SandboxError::Locked.into()),
-    }
+    directories::runtime().join("sandboxes")
 }
 
 pub fn names_in(directory: &Path) -> Vec<SandboxName> {

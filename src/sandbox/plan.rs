@@ -1,102 +1,176 @@
-//! What the user asks of a sandbox, and the paths that it cannot be given.
+//! A request that is safe to grant, and the paths that a sandbox cannot be given.
 
-use std::fmt;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 
 use super::error::SandboxError;
-use super::places;
+use super::request::{Request, add_new};
+use super::{places, toolchains};
 use crate::config::directories;
 use crate::failure::Failure;
-use crate::text::{BadValue, expected, quote, size};
+use crate::inside::git;
+use crate::options::SandboxName;
+use crate::options::paths::expand_home;
+use crate::proxy::Upstream;
+use crate::sys::links::{Route, is_within};
+use crate::sys::program::is_executable;
+use crate::sys::reason;
+use crate::text::quote;
 
-/// The daemon, a worker and a shell need this much before any command runs.
-const LEAST_MEMORY: u64 = 32 << 20;
-const LEAST_TASKS: i64 = 16;
-/// The kernel's own limits.
-const MOST_MEMORY: u64 = 1 << 60;
-const MOST_TASKS: i64 = 1 << 22;
+/// On the sandbox's own loopback. It is below the ports that Linux hands out by itself.
+pub const PROXY_PORT: u16 = 31280;
 
-#[derive(clap::Args)]
-pub struct Request {
-    /// The one directory that commands can change
-    #[arg(long, value_name = "DIR")]
-    workspace: PathBuf,
-    /// Most memory for all its processes together
-    #[arg(long, value_name = "SIZE", default_value = "4GB", value_parser = memory)]
-    memory: u64,
-    /// Most processes and threads
-    #[arg(long, value_name = "N", default_value = "1024")]
-    #[arg(value_parser = clap::value_parser!(u32).range(LEAST_TASKS..=MOST_TASKS))]
-    tasks: u32,
-    /// Share this machine's network, and the services on its loopback
-    #[arg(long)]
-    network: bool,
-    /// A further file or directory that commands can read; repeat for more
-    #[arg(long, value_name = "PATH")]
-    read_only: Vec<PathBuf>,
-}
+pub const DEFAULT_MEMORY: u64 = 4 << 30;
+pub const DEFAULT_TASKS: u32 = 1024;
 
-fn memory(text: &str) -> Result<u64, BadValue> {
-    let bytes =
-        Some(size::parse(text)?).filter(|bytes| (LEAST_MEMORY..=MOST_MEMORY).contains(bytes));
-    bytes.ok_or_else(|| {
-        expected(format!("a size of {} or more, such as 2GB", size::exact(LEAST_MEMORY)))
-    })
-}
+pub const MOST_HOSTS: usize = 4096;
+const MOST_PORTS: usize = 64;
+const MOST_PATHS: usize = 256;
 
-/// A request that is safe to grant. Its paths are absolute, with no links in them.
+/// Its paths are absolute, with no links in them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
+    pub name: SandboxName,
     pub workspace: PathBuf,
-    pub read_only: Vec<PathBuf>,
-    pub network: bool,
-    pub memory_bytes: u64,
-    pub tasks: u32,
+    pub request: Request,
+    /// Those of the caller that name tools, a language or a proxy.
+    pub variables: BTreeMap<String, String>,
 }
 
 impl Plan {
-    pub fn new(request: Request) -> Result<Self, Failure> {
-        let workspace = grant("--workspace", &request.workspace, why_not_writable)?;
-        let why_not_read_only =
-            |path: &Path| why_not_visible(path).or_else(|| why_movable(path, &workspace));
-        let read_only =
-            request.read_only.iter().map(|path| grant("--read-only", path, why_not_read_only));
-        Ok(Self {
-            read_only: read_only.collect::<Result<_, _>>()?,
-            workspace,
-            network: request.network,
-            memory_bytes: request.memory,
-            tasks: request.tasks,
-        })
+    pub fn new(name: SandboxName, workspace: &Path, request: Request) -> Result<Self, Failure> {
+        let workspace = grant("--workspace", workspace, &[], |path| {
+            if path.is_dir() {
+                why_not_writable(path)
+            } else {
+                Some("it is not a directory".to_owned())
+            }
+        })?;
+        let is_kept = |name: &str| {
+            toolchains::is_about_tools(name)
+                || name == "LANG"
+                || Upstream::VARIABLES.contains(&name.to_lowercase().as_str())
+        };
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        let variables = variables.filter(|(name, _)| is_kept(name)).collect();
+        Self { name, workspace, request: Request::default(), variables }.widened_by(request)
     }
-}
 
-impl fmt::Display for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "workspace {}, ", quote(&self.workspace))?;
-        self.read_only.iter().try_for_each(|path| write!(f, "read-only {}, ", quote(path)))?;
-        let network = if self.network { "the network" } else { "no network" };
-        write!(f, "{network}, {} of memory, {} tasks", size::exact(self.memory_bytes), self.tasks)
+    pub fn widened_by(mut self, mut more: Request) -> Result<Self, Failure> {
+        let changeable = self.changeable();
+        for path in std::mem::take(&mut more.openings.writable) {
+            let path = grant("--writable", &path, &changeable, why_not_writable)?;
+            self.request.openings.read_only.retain(|protected| *protected != path);
+            add_new(&mut more.openings.writable, [path]);
+        }
+        let is_workspace =
+            |path: &Path| (path == self.workspace).then(|| "it is the workspace".to_owned());
+        for path in std::mem::take(&mut more.openings.read_only) {
+            add_new(
+                &mut more.openings.read_only,
+                [grant("--read-only", &path, &changeable, |path| {
+                    why_not_visible(path).or_else(|| is_workspace(path))
+                })?],
+            );
+        }
+        self.request = self.request.overridden_by(more);
+        self.check()?;
+        Ok(self)
+    }
+
+    fn check(&self) -> Result<(), SandboxError> {
+        let Request { allow_host, local_port, publish, openings, .. } = &self.request;
+        if openings.network && self.request.needs_proxy() {
+            return Err(SandboxError::NetworkAndList);
+        }
+        let local: Vec<_> = allow_host
+            .iter()
+            .filter_map(|rule| rule.local_port())
+            .chain(local_port.iter().copied())
+            .collect();
+        for (what, count, limit) in [
+            ("hosts", allow_host.len(), MOST_HOSTS),
+            ("ports", local.len() + publish.len(), MOST_PORTS),
+            ("paths", openings.read_only.len() + openings.writable.len(), MOST_PATHS),
+        ] {
+            if count > limit {
+                return Err(SandboxError::TooMany { what, limit });
+            }
+        }
+        if local.contains(&PROXY_PORT) || publish.contains(&PROXY_PORT) {
+            return Err(SandboxError::PortOfProxy(PROXY_PORT));
+        }
+        publish
+            .iter()
+            .find(|port| local.contains(port))
+            .map_or(Ok(()), |port| Err(SandboxError::PortBothWays(*port)))
+    }
+
+    /// The user's paths that commands can change. The workspace is the first, and none is inside
+    /// another that is before it.
+    pub fn changeable(&self) -> Vec<PathBuf> {
+        let repository = git::directory_elsewhere(&self.workspace)
+            .filter(|directory| why_not_writable(directory).is_none());
+        let mut paths = vec![self.workspace.clone()];
+        for path in self.request.openings.writable.iter().cloned().chain(repository) {
+            if !is_within(&path, &paths) {
+                paths.push(path);
+            }
+        }
+        paths
+    }
+
+    /// The directories of the caller's `PATH`.
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        let path =
+            self.variables.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
+        std::env::split_paths(path).filter(|directory| directory.is_absolute()).collect()
+    }
+
+    /// Finds a program to run outside. One that a command could have put in place is passed over.
+    pub fn trusted_program(&self, name: &str) -> Option<PathBuf> {
+        let changeable = self.changeable();
+        let mut candidates = self.search_path().into_iter().map(|directory| directory.join(name));
+        candidates.find(|path| {
+            is_executable(path) && !Route::of(path).stops().any(|stop| is_within(stop, &changeable))
+        })
     }
 }
 
 fn grant(
     flag: &str,
     given: &Path,
+    changeable: &[PathBuf],
     objection: impl Fn(&Path) -> Option<String>,
 ) -> Result<PathBuf, Failure> {
     let refuse = |reason| {
         Failure::from(SandboxError::BadPath { flag: flag.to_string(), path: quote(given), reason })
     };
-    let path = given.canonicalize().map_err(|error| refuse(crate::sys::reason(&error)))?;
-    objection(&path).map_or(Ok(path), |reason| Err(refuse(reason)))
+    let absolute =
+        std::path::absolute(expand_home(given)).map_err(|error| refuse(reason(&error)))?;
+    let path = absolute.canonicalize().map_err(|error| refuse(reason(&error)))?;
+    if let Some(reason) = objection(&path) {
+        return Err(refuse(reason));
+    }
+    if !is_within(&path, changeable)
+        && Route::of(&absolute).stops().any(|stop| is_within(stop, changeable))
+    {
+        return Err(refuse(format!(
+            "a command could have made the link that leads it to {}; name that path if you mean it",
+            quote(&path)
+        )));
+    }
+    Ok(path)
 }
 
 fn why_not_visible(path: &Path) -> Option<String> {
     if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
-        return Some("systemd needs a UTF-8 path with no control characters".to_owned());
+        return Some("a sandbox needs a UTF-8 path with no control characters".to_owned());
     }
     if places::homes().iter().any(|home| home.starts_with(path)) {
         return Some(
@@ -115,38 +189,23 @@ fn why_not_visible(path: &Path) -> Option<String> {
 }
 
 fn why_not_writable(path: &Path) -> Option<String> {
-    if !path.is_dir() {
-        return Some("it is not a directory".to_owned());
-    }
     let settings = directories::config()
         .into_iter()
         .flat_map(|dir| [dir.join("systemd"), dir.join("tailcap")]);
+    let launchers = directories::data().map(|dir| dir.join("tailcap"));
     why_not_visible(path)
-        .or_else(|| overlap(path, settings, "whose settings apply outside the sandbox"))
-}
-
-/// Explains why a command could replace the read-only `path`, if it could. A mount point cannot be
-/// renamed, but a directory above it can, and a new file can then be made at the same path.
-fn why_movable(path: &Path, workspace: &Path) -> Option<String> {
-    let mut parts = path.strip_prefix(workspace).ok()?.components();
-    let Some(top) = parts.next() else {
-        return Some("it is the workspace".to_owned());
-    };
-    let top = quote(workspace.join(top));
-    parts
-        .next()
-        .map(|_| format!("a command could rename the directory above it; use --read-only {top}"))
+        .or_else(|| {
+            overlap(path, settings.chain(launchers), "whose settings apply outside the sandbox")
+        })
+        .or_else(|| {
+            access(path, AccessFlags::W_OK)
+                .err()
+                .map(|_| "you cannot write to it yourself".to_owned())
+        })
 }
 
 fn overlap(path: &Path, guarded: impl IntoIterator<Item = PathBuf>, why: &str) -> Option<String> {
-    let mut guarded = guarded.into_iter().map(|other| resolved(&other));
+    let mut guarded = guarded.into_iter().map(|other| Route::of(&other).end);
     let met = guarded.find(|other| other.starts_with(path) || path.starts_with(other))?;
     Some(format!("it overlaps {}, {why}", quote(met)))
-}
-
-/// Resolves the links in as much of a path as exists.
-fn resolved(path: &Path) -> PathBuf {
-    let through =
-        |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned()).components().collect()
 }

@@ -49,6 +49,8 @@ __tailcap_begin() {
 # stop the marks. From bash 5.1 PROMPT_COMMAND can be an array, so ours can run after the user's own hook.
 __tailcap_arm() {
     __tailcap_status=$?
+    # After an unclosed quote in `eval`, bash would misread its next line.
+    builtin eval :
     if [[ -o vi || -o emacs ]]; then
         builtin set +o vi +o emacs
     fi

@@ -64,6 +64,9 @@ fn cautions(agent: Agent, integration: Route, target: &Target) -> String {
     let place = match target {
         Target::Local => None,
         Target::Socket(path) => Some(format!("the daemon at {}", quote(path))),
+        Target::Sandbox(name) if name.is_auto() => {
+            Some("the sandbox of each project, which starts by itself".to_owned())
+        }
         Target::Sandbox(name) => Some(format!("the sandbox {name}")),
     };
     if let Some(place) = place {
@@ -73,7 +76,7 @@ fn cautions(agent: Agent, integration: Route, target: &Target) -> String {
             "read, write, edit"
         };
         lines.push(format!(
-            "Commands through tailcap run in {place}, and fail while it is not running."
+            "Commands through tailcap run in {place}, and fail if it cannot be reached."
         ));
         lines.push(format!(
             "The agent's own built-in tools ({tools} and the rest) stay outside it."

@@ -23,9 +23,15 @@ pub enum Helper {
     Editor,
     /// Stands between a build and its filter.
     Relay,
+    /// Stays outside a sandbox, and is its proxy.
+    Warden,
+    /// Makes a sandbox's namespaces, and keeps the right to mount in them.
+    Holder,
+    /// The daemon of a user sandbox.
+    Confined,
 }
 
-const NAMES: [(Helper, &str); 7] = [
+const NAMES: [(Helper, &str); 10] = [
     (Helper::Drainer, "drainer"),
     (Helper::Sweeper, "sweeper"),
     (Helper::Worker, "worker"),
@@ -33,6 +39,9 @@ const NAMES: [(Helper, &str); 7] = [
     (Helper::Daemon, "daemon"),
     (Helper::Editor, "editor"),
     (Helper::Relay, "relay"),
+    (Helper::Warden, "warden"),
+    (Helper::Holder, "holder"),
+    (Helper::Confined, "sandbox"),
 ];
 
 impl Helper {

@@ -6,8 +6,11 @@
 #![allow(unsafe_code)]
 
 pub mod channel;
+#[cfg_attr(portable, allow(dead_code, reason = "only Linux can carry it out"))]
+pub mod confinement;
 mod file_id;
 pub mod helper;
+pub mod links;
 #[cfg(target_os = "linux")]
 #[cfg_attr(portable, allow(dead_code, reason = "the portable back end uses only a part"))]
 mod linux;

@@ -54,7 +54,7 @@ pub fn lock_within(file: &File, timeout: Duration) -> Result<(), TryLockError> {
     loop {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) if started.elapsed() < timeout => {
-                std::thread::sleep(timeout / 1000)
+                std::thread::sleep((timeout / 1000).min(Duration::from_millis(5)))
             }
             result => return result,
         }

@@ -48,3 +48,20 @@ pub fn print_to_stderr() {
     // If this fails, printing does too, and reports it.
     let _ = nix::unistd::dup2_stdout(std::io::stderr());
 }
+
+/// Takes over the three standard streams of a helper that was given other things in their place,
+/// and leaves /dev/null there.
+pub fn take_all() -> std::io::Result<[std::os::fd::OwnedFd; 3]> {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::fd::AsFd;
+    let taken = [
+        stdin().as_fd().try_clone_to_owned()?,
+        stdout().as_fd().try_clone_to_owned()?,
+        stderr().as_fd().try_clone_to_owned()?,
+    ];
+    let null = std::fs::File::options().read(true).write(true).open("/dev/null")?;
+    nix::unistd::dup2_stdin(&null)?;
+    nix::unistd::dup2_stdout(&null)?;
+    nix::unistd::dup2_stderr(&null)?;
+    Ok(taken)
+}

@@ -42,8 +42,17 @@ pub struct Ending {
 
 impl Tap {
     pub fn open(directory: &Path) -> io::Result<Self> {
-        let output = Arc::new(Fifo::create(directory)?);
-        Ok(Self { output, reports: Fifo::create(directory)?, reader: None })
+        // A sandbox can make only regular files among its logs.
+        let create = || {
+            Fifo::create(directory).or_else(|error| {
+                if error.kind() == io::ErrorKind::PermissionDenied {
+                    Fifo::create(&std::env::temp_dir())
+                } else {
+                    Err(error)
+                }
+            })
+        };
+        Ok(Self { output: Arc::new(create()?), reports: create()?, reader: None })
     }
 
     /// The FIFOs for the output and for reports.

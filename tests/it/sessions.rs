@@ -364,7 +364,7 @@ fn full_screen_programs_are_seen_and_driven() {
     }
     if has("top") {
         world.exec("top -d 100").says(75, MAY_WANT_INPUT);
-        world.session(&["screen", "s"]).says(0, "load average");
+        world.session(&["send", "s", "M"]).says(75, "COMMAND").says(75, "[Screen 120x40");
         assert_eq!(world.session(&["send", "s", "q"]).status, 0);
     }
     if has("vim") && has("git") {

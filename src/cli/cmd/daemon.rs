@@ -13,9 +13,10 @@ use crate::cli::log;
 use crate::client::default_socket;
 use crate::config::{Config, Flags};
 use crate::daemon::policy::Policy;
-use crate::daemon::server::{self, DEFAULT_IDLE_EXIT, DEFAULT_MAX_SESSIONS};
+use crate::daemon::server::{self, DEFAULT_IDLE_EXIT, DEFAULT_MAX_SESSIONS, Socket};
 use crate::failure::Failure;
 use crate::options::{Scope, Target, values};
+use crate::sandbox;
 use crate::sys::process;
 
 /// A daemon that a client started logs to a file, which is emptied when it reaches this size.
@@ -29,6 +30,9 @@ pub struct Arguments {
     /// Serve as a sandbox: ask clients for no environment, and keep to its own spill directory
     #[arg(long)]
     confined: bool,
+    /// For the system unit: protect the workspace, with the help of the unit's `sandbox guard`
+    #[arg(long, requires = "confined")]
+    guarded: bool,
     /// Most sessions at a time
     #[arg(long, value_name = "N", value_parser = values::count, default_value_t = DEFAULT_MAX_SESSIONS)]
     max_sessions: usize,
@@ -41,7 +45,7 @@ pub struct Arguments {
 }
 
 pub fn in_foreground(arguments: Arguments, leading: Flags) -> Result<(), Failure> {
-    let Arguments { socket, confined, max_sessions, idle_exit, flags } = arguments;
+    let Arguments { socket, confined, guarded, max_sessions, idle_exit, flags } = arguments;
     let settings = flags.settings(leading)?;
     let socket = match (socket, settings.target) {
         (Some(path), _) => {
@@ -53,13 +57,17 @@ pub fn in_foreground(arguments: Arguments, leading: Flags) -> Result<(), Failure
     // By default only the user's own daemon exits when idle, because no other is restarted on
     // demand.
     let idle_exit = idle_exit.or((socket.is_none() && !confined).then_some(DEFAULT_IDLE_EXIT));
+    let (walls, news) =
+        guarded.then(|| sandbox::system::begin_guarding(&settings.spill.dir)).transpose()?.unzip();
     let options = server::Options {
-        socket: socket.unwrap_or_else(default_socket),
+        socket: Socket::At(socket.unwrap_or_else(default_socket)),
+        news,
         policy: Policy {
             confined,
             spill: settings.spill,
             open_files: None,
             host_variables: settings.host_variables,
+            walls,
         },
         max_sessions,
         idle_exit: idle_exit.filter(|idle| !idle.is_zero()),
@@ -73,7 +81,8 @@ pub fn on_demand(socket: &Path) -> Result<(), Failure> {
     let policy = Policy { host_variables, ..Policy::default() };
     let idle_exit = Some(DEFAULT_IDLE_EXIT);
     let options = server::Options {
-        socket: socket.to_owned(),
+        socket: Socket::At(socket.to_owned()),
+        news: None,
         policy,
         max_sessions: DEFAULT_MAX_SESSIONS,
         idle_exit,

@@ -80,7 +80,7 @@ enum Action {
     Daemon(daemon::Arguments),
     /// Serve the tools over MCP on standard input and output
     Mcp(mcp::Arguments),
-    /// Start, list and stop systemd sandboxes
+    /// Start, widen, list and stop sandboxes
     #[command(subcommand)]
     Sandbox(sandbox::Action),
     /// Print a paragraph on the limits in force, for an agent's prompt

@@ -71,6 +71,9 @@ impl Session {
         let wait =
             |call, waiting: &Waiting| Progress::Waiting(call, Instant::now() + waiting.longest());
         Ok(match action {
+            Action::Exec(exec) if exec.via.is_some() && exec.via != self.launch.via => {
+                return Err(SessionError::OtherVia.into());
+            }
             Action::Exec(exec) => {
                 self.admit_waiter()?;
                 self.masking.refuse_markers(&CommandLine::of_script(&exec.command))?;
@@ -93,7 +96,7 @@ impl Session {
             }
             Action::Restart(waiting) => {
                 self.admit_waiter()?;
-                self.restart(settings).await?;
+                self.restart(waiting.port, settings).await?;
                 wait(Call::Exec, waiting)
             }
             Action::Screen => Progress::Answered(self.show_screen(settings).into()),

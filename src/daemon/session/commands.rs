@@ -58,24 +58,21 @@ impl Session {
         directory: Option<&Path>,
         settings: &Settings,
     ) -> Result<(), Failure> {
-        let entry = directory
-            .map(|directory| format!("\\builtin cd {} || :; ", quote(directory)))
-            .unwrap_or_default();
+        let moved = directory.filter(|directory| Some(*directory) != self.directory());
+        self.cursor = self.daemon.cursor();
         let mut taps = Taps::default();
         if let Some(far) = &mut self.far {
-            let lines = Shell::line_to_run_far(&far::typed_word(
-                &[entry.as_bytes(), command.as_bytes()].concat(),
-            ));
+            let lines =
+                Shell::line_to_run_far(&far::typed_word(&in_directory(moved, command.as_bytes())));
             far.typed = if lines.trim_end().contains('\n') { String::new() } else { lines.clone() };
             far.is_start_disturbed = false;
             self.terminal.type_command(lines);
         } else if let Some(shell) = self.launch.program.shell() {
             let script;
             (script, taps) = Taps::open(&command.0, settings);
-            self.terminal
-                .run_script(&[entry.as_bytes(), script.as_encoded_bytes()].concat(), |path| {
-                    shell.line_to_run(path)
-                })?;
+            self.terminal.run_script(&in_directory(moved, script.as_encoded_bytes()), |path| {
+                shell.line_to_run(path)
+            })?;
         }
         self.begin_turn(CommandLine::of_script(command), settings);
         self.remember(command, directory, settings.upstream);
@@ -105,6 +102,7 @@ impl Session {
     pub(super) fn begin_turn(&mut self, command: CommandLine, settings: &Settings) {
         self.note_unreported_end();
         self.last_hint = None;
+        self.has_shown_screen = false;
         self.note_event(Event::CommandTyped);
         self.limit_hits = self.daemon.policy.limit_hits();
         self.set_unread_aside();
@@ -164,20 +162,26 @@ impl Session {
     pub(super) fn set_unread_aside(&mut self) {
         /// The most notes kept, so that they do not pile up when replies are never delivered.
         const NOTES_KEPT: usize = 6;
-        /// Output up to this length, such as bash's message that a job has ended, is quoted in the
-        /// note. It is not worth a file and another call.
-        const QUOTED_WHOLE: usize = 160;
+
         self.pipeline.finish(|text| self.printed.push(text));
         self.printed.history.end_line();
         self.printed.mark_all_read();
-        if let Some(text) = self.pipeline.short_text(QUOTED_WHOLE).filter(|text| !text.is_empty()) {
-            self.notes.push(SessionNote::UnreadText(text).into());
-        } else if !self.pipeline.is_empty() {
-            let lines = self.pipeline.totals().0;
-            let saved = self.pipeline.save();
-            self.notes.push(SessionNote::UnreadOutput { lines, saved: saved.clone() }.into());
-            self.sweep_after(saved.ok());
+        let note = self.pipeline.note_as_unread();
+        if let Some(SessionNote::UnreadOutput { saved: Ok(path), .. }) = &note {
+            self.sweep_after([path.clone()]);
         }
+        self.notes.extend(note.map(Into::into));
         self.notes.drain(..self.notes.len().saturating_sub(NOTES_KEPT));
     }
+}
+
+/// A script that runs `script` only if it can enter `directory`, and after the user's prompt hooks.
+fn in_directory(directory: Option<&Path>, script: &[u8]) -> Vec<u8> {
+    let Some(directory) = directory else { return script.to_owned() };
+    format!(
+        "\\builtin cd {} && __tailcap_run_hooks && \\builtin eval {}",
+        quote(directory),
+        far::typed_word(script)
+    )
+    .into()
 }

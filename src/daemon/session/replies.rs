@@ -1,6 +1,6 @@
 //! Answering the calls that wait on a session. Output counts as read only once it is delivered.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
@@ -12,7 +12,7 @@ use crate::capture::{FilePipeline, sweep};
 
 use crate::options::Settings;
 use crate::output::notes::{CommandNote, Finding, Note, SessionNote};
-use crate::output::{Context, Exit, Outcome, Reply, State};
+use crate::output::{Context, Draft, Exit, Outcome, Reply, State};
 use crate::session::marks::Redirected;
 use crate::session::{Activity, Call, Decision, Event, Phase, Status};
 use crate::sys::{input_wait, signals, tree};
@@ -61,11 +61,9 @@ impl Session {
         if waiter.wants_news && !is_news && waiter.condition.goal_met != Some(true) {
             let running =
                 Vec::from_iter((status == Status::Running).then(|| self.launch.name.clone()));
-            return drop(
-                waiter
-                    .responder
-                    .send(Ok(Answer::unconfirmed(Ok(no_news(running, &waiter.settings)).into()))),
-            );
+            let last_status = self.machine.last_end().map_or(0, |end| end.exit.status());
+            let reply = no_news(running, last_status, !waiter.goals.is_empty(), &waiter.settings);
+            return drop(waiter.responder.send(Ok(Answer::unconfirmed(Ok(reply).into()))));
         }
         let hint = match status {
             Status::Running => Hint::Wait,
@@ -180,7 +178,7 @@ impl Session {
 
     fn output(&mut self) -> Output<'_> {
         let screen =
-            if self.screen.is_full_screen() { Some(self.screen.lines().join("\n")) } else { None };
+            if self.screen.is_drawn_on() { Some(self.screen.lines().join("\n")) } else { None };
         Output { unread: &self.printed.unread, pipeline: &mut self.pipeline, screen }
     }
 
@@ -273,16 +271,31 @@ impl Session {
         is_named: bool,
         responder: Responder,
     ) -> bool {
+        self.notes.extend(self.daemon.news_since(&mut self.cursor).into_iter().map(Note::from));
         context.notes.extend(self.notes.iter().cloned());
         self.pipeline.flush(|text| self.printed.push(text));
         let has_ended = matches!(self.machine.phase(), Phase::Prompt | Phase::Exited);
         if has_ended {
             self.taps.report(&mut self.pipeline, self.masking.secrets(), settings, &mut context);
         }
-        let reply = if context.outcome.is_unfinished() && self.screen.is_full_screen() {
+        let is_drawn_on = context.outcome.is_unfinished() && self.screen.is_drawn_on();
+        // On the main screen, the first output is the screen, and the later is only changes to it.
+        let reply = if is_drawn_on && (self.screen.is_full_screen() || self.has_shown_screen) {
             self.reply_with_screen(settings, context)
         } else {
-            self.pipeline.reply(settings, context)
+            let (walls, directory) = (
+                self.daemon.policy.walls.as_ref().filter(|_| self.far.is_none()),
+                self.directory().map(Path::to_owned),
+            );
+            let refusals = |draft: &Draft| {
+                Vec::from_iter(
+                    walls
+                        .iter()
+                        .flat_map(|walls| walls.explain(&draft.output, directory.as_deref()))
+                        .map(Note::from),
+                )
+            };
+            self.pipeline.reply(settings, Context { examiner: Some(&refusals), ..context })
         };
         let reply = if is_named { reply.about(&self.launch.name) } else { reply };
         let made = sweep::named_by(&reply);
@@ -295,6 +308,7 @@ impl Session {
         self.restart_pipeline(settings);
         self.printed.mark_all_read();
         self.notes.clear();
+        self.has_shown_screen = is_drawn_on;
         if has_ended {
             self.taps = Default::default();
         }
@@ -379,11 +393,17 @@ impl Session {
 }
 
 /// The reply to a wait on several, where none has ended or asks for input.
-pub fn no_news(running: Vec<String>, settings: &Settings) -> Reply {
-    let mut context = Context::of_status(0);
+///
+/// `status` counts if nothing is running.
+pub fn no_news(running: Vec<String>, status: u8, has_goal: bool, settings: &Settings) -> Reply {
+    let mut context = Context::of_status(status);
     if !running.is_empty() {
         context.outcome = Outcome::in_state(State::Running);
     }
     context.add(SessionNote::NoNews(running.clone()));
+    if has_goal {
+        context.outcome.matched = Some(false);
+        context.add(SessionNote::NoneMatched);
+    }
     FilePipeline::reply_to_text("", settings, context).with_running(running)
 }

@@ -6,6 +6,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tokio::time::{Instant, timeout_at};
 
+use super::port::PortWatch;
 use super::state::{Connection, Session};
 use crate::command::CommandLine;
 use crate::daemon::SessionError;
@@ -20,7 +21,11 @@ use crate::sys::tree::RECHECK;
 const GRACE: Duration = Duration::from_secs(2);
 
 impl Session {
-    pub(super) async fn restart(&mut self, settings: &Settings) -> Result<(), Failure> {
+    pub(super) async fn restart(
+        &mut self,
+        port: Option<u64>,
+        settings: &Settings,
+    ) -> Result<(), Failure> {
         self.catch_up();
         if let Program::Other(argv) = self.launch.program.clone() {
             self.end_processes().await;
@@ -39,6 +44,13 @@ impl Session {
                 self.answer_waiters().await;
                 self.note_event(Event::EndReported);
                 self.drop_echo_of_interrupt(settings);
+            }
+            if let Some(mut watch) = port.map(PortWatch::new).transpose()? {
+                // The call would take the old server for the new one.
+                watch.look(&self.terminal);
+                if watch.is_listening {
+                    return Err(SessionError::PortStillHeld(watch.port).into());
+                }
             }
             let settings = Settings { upstream: last.upstream, ..settings.clone() };
             self.run_in_shell(&last.text, last.directory.as_deref(), &settings).await?;
@@ -85,6 +97,7 @@ impl Session {
             }
         }
         if self.is_command_running() {
+            self.notes.extend(is_far.then(|| SessionNote::HungUp.into()));
             self.end_processes().await;
         }
     }

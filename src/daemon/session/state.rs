@@ -14,6 +14,7 @@ use super::secrets::Masking;
 use super::terminal::{Launch, Terminal};
 use crate::capture::FilePipeline;
 use crate::daemon::shared::Daemon;
+use crate::inside::Cursor;
 use crate::options::{OsText, Settings};
 use crate::output::notes::Note;
 use crate::session::marks::Redirected;
@@ -47,6 +48,8 @@ pub struct Session {
     /// Notes to add to the next reply that is delivered.
     pub notes: Vec<Note>,
     pub limit_hits: Option<LimitHits>,
+    /// How much of a sandbox's news its replies have told.
+    pub cursor: Cursor,
     /// Which of the shell's own streams did not lead to the terminal at its last prompt.
     pub redirected: Redirected,
     /// Whether the session has been stopped, so that only its last replies are left to send.
@@ -61,6 +64,8 @@ pub struct Session {
     pub last_command: Option<LastCommand>,
     /// `None` unless the shell is behind `--via`.
     pub far: Option<Far>,
+    /// Whether the last reply was made while a program drew on the screen.
+    pub has_shown_screen: bool,
     /// Whether its name is free again.
     pub is_unregistered: bool,
 }

@@ -17,6 +17,8 @@ pub struct Summary {
     /// Whether `waiting_for_input` is only a guess.
     pub guess: bool,
     pub exit_code: Option<u8>,
+    /// Whether its connection dropped, so that the status is not the command's.
+    pub is_dropped: bool,
     /// Whether no reply has given that status yet.
     pub is_end_unread: bool,
     pub size: String,
@@ -75,6 +77,9 @@ impl Summary {
         }
         match (self.state, self.exit_code) {
             ("busy", _) => row + "\n",
+            _ if self.is_dropped => {
+                format!("{row}  (connection dropped {} ago)\n", age(self.state_secs))
+            }
             (_, Some(code)) => format!("{row}  (status {code}, {} ago)\n", age(self.state_secs)),
             (_, None) => format!("{row}  (started {} ago)\n", age(self.state_secs)),
         }

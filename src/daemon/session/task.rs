@@ -70,6 +70,7 @@ impl Session {
         let mut masking = Masking::default();
         masking.adopt_rules(settings)?;
         let limit_hits = daemon.policy.limit_hits();
+        let cursor = daemon.cursor();
         let terminal = Terminal::launch(&launch, size, &daemon.policy).await?;
         let phase = if start.argv.is_some() || start.via.is_some() {
             Phase::Running
@@ -95,6 +96,7 @@ impl Session {
             last_hint: None,
             notes: Vec::new(),
             limit_hits,
+            cursor,
             redirected: Redirected::default(),
             is_stopped: false,
             before_begin: Vec::new(),
@@ -103,6 +105,7 @@ impl Session {
             started: Instant::now(),
             last_command: None,
             far: start.via.as_ref().map(|_| Far::default()),
+            has_shown_screen: false,
             is_unregistered: false,
         };
         session.begin_masking();

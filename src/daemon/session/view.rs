@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::state::Session;
+use super::state::{Connection, Session};
 use super::summary::Summary;
 use crate::capture::FilePipeline;
 use crate::daemon::keeper::Program;
@@ -41,7 +41,12 @@ impl Session {
     pub(super) fn reply_with_screen(&mut self, settings: &Settings, mut context: Context) -> Reply {
         /// After more output than this, the screen might have no room.
         const MOST_BEFORE: usize = 2048;
-        let Some(mut text) = self.pipeline.short_text(MOST_BEFORE) else {
+        let before = if self.screen.is_full_screen() {
+            self.pipeline.short_text(MOST_BEFORE)
+        } else {
+            Some(String::new())
+        };
+        let Some(mut text) = before else {
             context.add(SessionNote::FullScreen { name: self.launch.name.clone() });
             return self.pipeline.reply(settings, context);
         };
@@ -129,6 +134,7 @@ impl Session {
             name: self.launch.name.clone(),
             state,
             guess: state == State::WaitingForInput.name() && !is_sure,
+            is_dropped: is_over && self.connection() == Some(Connection::Dropped),
             exit_code: end.map(|end| end.exit.status()),
             is_end_unread: is_over && self.machine.unreported_end().is_some(),
             size: self.size.to_string(),

@@ -29,8 +29,14 @@ pub enum CallNote {
     StartedSession(String),
     /// Which session or job a wait on several has returned for.
     First(String),
-    /// These jobs and sessions have ended, each with its status.
-    Ended(Vec<(String, u8)>),
+    /// These jobs and sessions have ended, each with its status, or none if its connection dropped.
+    Ended(Vec<(String, Option<u8>)>),
+    /// A job runs again. `status` is that of its last run if that had ended unnoticed, and `unread` is
+    /// the note on that run's last output.
+    Restarted {
+        status: Option<u8>,
+        unread: Option<String>,
+    },
 }
 
 impl CallNote {
@@ -55,7 +61,10 @@ impl CallNote {
             Self::Ended(ends) => {
                 let each: Vec<_> = ends
                     .iter()
-                    .map(|(name, code)| format!("{} ended with status {code}", quote(name)))
+                    .map(|(name, code)| match code {
+                        Some(code) => format!("{} ended with status {code}", quote(name)),
+                        None => format!("the connection of {} dropped", quote(name)),
+                    })
                     .collect();
                 let name = ends.first().map_or("", |(name, _)| name);
                 let wait = SessionCalls { name, hints }.plain("wait");
@@ -63,6 +72,13 @@ impl CallNote {
                     "For the rest of {}: `{wait}`.",
                     if ends.len() == 1 { "its output" } else { "the output, wait for each, as in" }
                 ))
+            }
+            Self::Restarted { status, unread } => {
+                let ended =
+                    status.map(|code| SessionNote::UnreportedStatus(code).words(hints).to_string());
+                SessionNote::Restarted
+                    .words(hints)
+                    .and(Vec::from_iter(ended.into_iter().chain(unread.clone())).join(" "))
             }
             Self::DaemonLost => SessionNote::DaemonLost.words(hints),
             Self::StartedSession(name) => SessionNote::StartedForCall(name.clone()).words(hints),

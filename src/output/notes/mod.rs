@@ -7,6 +7,7 @@ mod command;
 mod files;
 mod history;
 mod output;
+mod sandbox;
 mod search;
 mod session;
 mod words;
@@ -16,6 +17,7 @@ pub use self::command::{CommandNote, Symptom, UpstreamEnd, in_log};
 pub use self::files::{Count, FileNote, ReadOn};
 pub use self::history::HistoryNote;
 pub use self::output::{Loss, OutputNote, Summary};
+pub use self::sandbox::{Refused, SandboxNote};
 pub use self::search::{CutPart, LikelyMistake, NearMiss, Noun, SearchNote, SkipReason};
 pub use self::session::{Finding, SessionCalls, SessionNote};
 pub use self::words::Words;
@@ -50,6 +52,7 @@ subjects!(
     File(FileNote),
     History(HistoryNote),
     Output(OutputNote),
+    Sandbox(SandboxNote),
     Search(SearchNote),
     Session(SessionNote)
 );

@@ -109,6 +109,9 @@ pub enum SessionNote {
     /// `stop --all` has passed over this many sessions.
     OthersLeft(usize),
     Restarted,
+    /// A far command has outlasted every key that could end it.
+    HungUp,
+    NoneMatched,
     /// `has_session` says that an earlier connection worked, so the session stays.
     NotConnected {
         has_session: bool,
@@ -278,6 +281,8 @@ Self::NoNews(running) => {
  status(format!("Still running: {}.", shorten(&names.join(", "), 500))).and("Their output is still unread.")
 }
 Self::OthersLeft(number) => say(format!("Left running, in other projects: {}.", count(*number as u64, "session"))),
+Self::NoneMatched => say("None has shown what you waited for."),
+Self::HungUp => status("The old command did not end, so its connection was closed. It may still be running there."),
 Self::Restarted => say("Restarted."),
 Self::NotConnected { has_session: false } => status("No shell was reached, so there is no session."),
 Self::NotConnected { has_session: true } => status("No shell was reached.").and(RECONNECTS),

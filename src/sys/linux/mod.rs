@@ -2,6 +2,7 @@
 
 #[cfg(portable)]
 pub mod as_kernel;
+#[cfg(not(portable))]
 pub mod confine;
 pub mod input_wait;
 pub mod ports;

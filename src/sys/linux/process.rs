@@ -77,7 +77,7 @@ pub fn map_large_blocks() {
     }
 }
 
-/// Restricts user lookups to `/etc/passwd`. Any other source is a shared library, and loading one
+/// Restricts lookups to `/etc/passwd`, `/etc/hosts` and DNS. Any other source is a shared library, and loading one
 /// crashes a statically linked program. This is needed because libraries look the user up when
 /// `HOME` is not set.
 pub fn use_local_accounts_only() {
@@ -89,7 +89,9 @@ pub fn use_local_accounts_only() {
                 services: *const libc::c_char,
             ) -> libc::c_int;
         }
-        // SAFETY: both strings end in NUL, and no other thread has been started.
-        unsafe { __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr()) };
+        for (database, sources) in [(c"passwd", c"files"), (c"hosts", c"files dns")] {
+            // SAFETY: both strings end in NUL, and no other thread has been started.
+            unsafe { __nss_configure_lookup(database.as_ptr(), sources.as_ptr()) };
+        }
     }
 }

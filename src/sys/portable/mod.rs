@@ -2,6 +2,7 @@
 //! items as `linux`. Its limits are those of macOS wherever it is built, so that tests on Linux
 //! meet them too.
 
+pub mod confine;
 pub mod process;
 mod select;
 #[cfg_attr(not(test), allow(dead_code, reason = "only macOS gives such a block"))]
@@ -122,14 +123,6 @@ pub mod input_wait {
 
     pub fn wait_of(_pid: Pid, _is_wanted: impl Fn(FileId) -> bool) -> Wait {
         Wait::Unknown
-    }
-}
-
-pub mod confine {
-    pub fn restrict_self(_spill_directory: &std::path::Path) -> std::io::Result<()> {
-        Err(std::io::Error::other(
-            "a confined daemon needs Linux's Landlock, which this build of tailcap does not use",
-        ))
     }
 }
 

@@ -40,6 +40,18 @@ def temporary_files_are_private(box: Sandbox) -> None:
 
 
 @checks
+def hooks_and_settings_are_protected_and_git_works(box: Sandbox) -> None:
+    box.c("touch repo/.git/hooks/pre-commit").fails("/repo/.git/hooks: it is protected")
+    box.c("echo >>.envrc").fails(READ_ONLY)
+    for path in ("repo", "repo/.git", ".envrc"):
+        box.c('mv "$1" moved', path).fails("Device or resource busy")
+    ALICE.bash("cd repo; git config user.name a; git config user.email a@b", cwd=box.workspace).ok()
+    box.c("echo >>repo/.git/config").fails(READ_ONLY)
+    box.c("touch new; mv new repo; cd repo; git add new; git commit -qm new; git switch -qc b").prints("")
+    box.c("touch repo/.mcp.json").says("[New or changed: repo/.mcp.json.")
+
+
+@checks
 def there_is_no_network_but_its_own_loopback(box: Sandbox) -> None:
     box.stops(CONNECT, "Connection refused")
     box.c("ip -brief link | cut -d' ' -f1").prints("lo\n")

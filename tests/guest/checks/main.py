@@ -24,7 +24,8 @@ def set_the_scene() -> None:
         loginctl enable-linger alice carol
         systemctl start user@$(id -u alice).service user@$(id -u carol).service"""
     ).ok()
-    ALICE.bash(f"echo hunter2 >{SECRET}; mkdir ~/workspace").ok()
+    ALICE.bash(f"echo hunter2 >{SECRET}").ok()
+    ALICE.bash("for top in ~/workspace ~/project; do git init -q $top/repo; touch $top/.envrc; done").ok()
     ALICE.run("systemctl", "--user", "set-environment", "LOGIN_KEY=hunter2").ok()
     ALICE.run("systemctl", "--user", "enable", "--now", "tailcap.socket").ok()
 

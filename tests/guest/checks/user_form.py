@@ -1,12 +1,13 @@
 """`tailcap sandbox start`, `list` and `stop`."""
 
 import json
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from harness import ALICE, BOB, ROOT, Checks, Ran, User, processes, wait_until
-from sandbox import CONNECT, SECRET, Sandbox
+from sandbox import CONNECT, SECRET, SERVER_PORT, Sandbox
 
 checks = Checks()
 
@@ -21,9 +22,10 @@ def start(name: str, workspace: str, *options: str) -> Sandbox:
     ALICE.run("mkdir", "-p", workspace).ok()
     started = sandbox("start", name, "--workspace", workspace, *options)
     started.says(f"Started the sandbox `{name}`")
-    assert not started.errors, started
-    socket = f"{ALICE.runtime}/tailcap/sandboxes/{name}.sock"
-    return Sandbox(name, workspace, socket, lambda: sandbox("stop", name))
+    # The guest's kernel has only this gap.
+    assert all("Unix socket" in line for line in started.errors.splitlines()), started
+    path = f"{ALICE.runtime}/tailcap/sandboxes/{name}.sock"
+    return Sandbox(name, workspace, path, lambda: sandbox("stop", name))
 
 
 def start_limited() -> Sandbox:
@@ -49,7 +51,7 @@ def assert_nothing_is_left_of(name: str) -> None:
         f"tailcap-sandbox-{name}.*",
     )
     ALICE.run(*units).prints("")
-    assert not list(Path(ALICE.runtime, "tailcap/sandboxes").glob(f"{name}.*"))
+    assert not any(path.is_socket() for path in Path(ALICE.runtime, "tailcap/sandboxes").glob(f"{name}.*"))
 
 
 @checks
@@ -133,55 +135,80 @@ def a_binary_in_the_hidden_home_can_start_one() -> None:
 
 
 @checks
-def a_protection_that_the_manager_drops_is_found_and_the_start_refused() -> None:
-    drop_in = "~/.config/systemd/user/tailcap-sandbox-weak.service.d"
-    faults = {
-        "PrivateNetwork=no\nMemoryMax=infinity\nTasksMax=infinity\nProtectSystem=no\n"
-        "BindReadOnlyPaths=/home/alice\nProtectControlGroups=no\nPrivateTmp=no": [
-            "the network is not private",
-            "memory is not limited to 4GB",
-            "tasks are not limited to 1024",
-            "- / is not read-only",
-            "/sys/fs/cgroup is not read-only",
-            "/home/alice is not hidden",
-            "/tmp is not hidden",
-        ],
-        "PrivateUsers=no": ["was not started"],
-    }
-    for settings, breaches in faults.items():
-        write = (
-            f'mkdir -p {PROJECT} {drop_in}; echo "$1" >{drop_in}/weak.conf; systemctl --user daemon-reload'
-        )
-        ALICE.bash(write, f"[Service]\n{settings}").ok()
-        refused = sandbox("start", "weak", "--workspace", PROJECT)
-        for breach in breaches:
-            refused.fails(breach, 125)
-        assert_nothing_is_left_of("weak")
+def a_limit_that_the_manager_drops_is_named_and_is_an_error_if_it_was_asked_for() -> None:
+    drop_in = "~/.config/systemd/user/tailcap-sandbox-loose.service.d"
+    write = f'mkdir -p {drop_in}; echo "$1" >{drop_in}/loose.conf; systemctl --user daemon-reload'
+    ALICE.bash(write, "[Service]\nMemoryMax=infinity").ok()
+    refused = sandbox("start", "loose", "--workspace", PROJECT, "--memory=1GB")
+    refused.fails("memory is not limited to 1GB", 125)
+    assert_nothing_is_left_of("loose")
+    sandbox("start", "loose", "--workspace", PROJECT).says("no limit on memory, 1024 tasks")
+    sandbox("stop", "loose").ok()
 
 
 @checks
-def without_user_namespaces_it_says_so_and_starts_nothing() -> None:
+def without_user_namespaces_it_says_so_and_a_weak_one_keeps_its_limits() -> None:
     ROOT.run("sysctl", "kernel.unprivileged_userns_clone=0").ok()
     try:
-        sandbox("start", "bare", "--workspace=/opt/alices").fails("user namespaces", 125)
+        words = ("start", "bare", "--workspace=/opt/alices")
+        sandbox(*words).fails("kernel.unprivileged_userns_clone is 0. With --weak", 125)
         assert_nothing_is_left_of("bare")
+        started = sandbox(*words, "--weak")
+        started.says("4GB of memory, 1024 tasks, weak")
+        for gap in ("can empty any of your files", "can signal", "cannot use Unix sockets"):
+            assert gap in started.errors, started
+        box = Sandbox("bare", "/opt/alices", "", lambda: None)
+        box.stops(f"cat {SECRET}", "Permission denied")
+        box.stops(CONNECT, "Operation not permitted")
+        box.stops(f"XDG_RUNTIME_DIR={ALICE.runtime} systemctl --user show -p Version", "Failed to connect")
+        sandbox("stop", "bare").ok()
     finally:
         ROOT.run("sysctl", "kernel.unprivileged_userns_clone=1").ok()
 
 
 @checks
-def without_a_user_manager_it_says_so() -> None:
-    refused = BOB.run("tailcap", "sandbox", "start", "none", "--workspace=/opt/alices")
-    refused.fails("needs a systemd user manager", 125)
+def without_a_user_manager_it_starts_with_no_limits() -> None:
+    start = "mkdir -p ~/work; unset XDG_RUNTIME_DIR; tailcap sandbox start none --workspace ~/work"
+    BOB.bash(f"{start} --tasks=64").fails("--tasks cannot be kept", 125)
+    BOB.bash(f"{start} && tailcap sandbox stop none").says("no limit on memory, no limit on tasks")
 
 
 @checks
-def one_whose_daemon_died_is_gone_until_it_is_started_again() -> None:
+def terminals_processes_and_sockets_are_out_of_reach() -> None:
+    ALICE.run("tailcap", "session", "start", "outer").ok()
+    terminal, shell = ALICE.run("tailcap", "session", "exec", "outer", "tty; echo $$").ok().split()
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("/opt/alices/open.sock")
+        listener.listen()
+        Path("/opt/alices/open.sock").chmod(0o666)
+        with running("apart", PROJECT) as box:
+            box.tailcap("--pipe", "-c", f"echo >{terminal}").fails("Permission denied")
+            box.stops(f"kill -0 {shell}", "No such process")
+            connect = "import socket; socket.socket(socket.AF_UNIX).connect('/opt/alices/open.sock')"
+            box.stops('python3 -c "$1"', "Error", connect)
+    ALICE.run("tailcap", "session", "stop", "outer").ok()
+
+
+@checks
+def an_automatic_one_has_limits_and_its_proxy_resolves_a_name() -> None:
+    ROOT.bash("echo 127.0.0.1 registry.test >>/etc/hosts").ok()
+    box = Sandbox("auto", f"{PROJECT}/repo", "", lambda: None)
+    tunnel = f"exec 3<>/dev/tcp/127.0.0.1/${{HTTP_PROXY##*:}}; printf 'CONNECT registry.test:{SERVER_PORT}"
+    tunnel += " HTTP/1.1\\r\\n\\r\\n' >&3; head -n 1 <&3"
+    for reason in ("not on its list", "leads to the local address"):
+        refused = box.c(tunnel)
+        refused.says(reason)
+        ALICE.bash(refused.text.split("`")[1]).says("4GB of memory")
+    box.c(tunnel).says("200 Connection established")
+    ALICE.run("tailcap", "sandbox", "stop", "auto", cwd=box.workspace).ok()
+
+
+@checks
+def one_whose_warden_died_is_gone_until_it_is_started_again() -> None:
     with running("mortal", PROJECT) as box:
         box.tailcap("session", "start", "server", "--", "sleep", "7007").ok()
         kill = ("systemctl", "--user", "kill", "--kill-whom=main", "--signal=KILL")
         ALICE.run(*kill, "tailcap-sandbox-mortal.service").ok()
-        wait_until("its socket to go", lambda: not Path(box.socket).exists())
-        assert not processes("^sleep 7007")
+        wait_until("its processes to go", lambda: not processes("^sleep 7007"))
         box.c("true").fails("no sandbox named `mortal`", 125)
         start("mortal", PROJECT).c("echo ran").prints("ran\n")

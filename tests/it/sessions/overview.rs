@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::waiting::{free_port, quiet_server};
 use crate::mcp_client::Client;
-use crate::support::{IS_PORTABLE, Ran, Run, World, has, wait_until};
+use crate::support::{IS_PORTABLE, Ran, Run, World, await_file, has, wait_until};
 
 #[test]
 fn the_list_has_the_last_command_its_status_the_directory_and_the_age() {
@@ -118,4 +118,50 @@ fn a_call_that_stop_cuts_short_gets_the_true_signal() {
         // The portable back end is not the parent of a process whose shell has gone.
         cut.says(if IS_PORTABLE { cut.status } else { status }, "The session was stopped.");
     }
+}
+
+#[test]
+fn restart_runs_in_the_first_directory_with_its_hooks_or_not_at_all() {
+    let world = World::new();
+    world.write("../home/.bashrc", "PROMPT_COMMAND='HERE=${PWD##*/}'");
+    world.write("keep.o", "");
+    world.session(&["exec", "s", "mkdir build; cd build", "--start", "--rc"]);
+    world.exec("echo \"$HERE's\"\nrm -f *.o; cd ..").is(0, "build's\n");
+    world.session(&["restart", "s"]).says(0, "build's\n");
+    world.bash("rmdir build");
+    world.session(&["restart", "s"]).says(1, "No such file");
+    assert!(world.path("work/keep.o").exists());
+}
+
+#[test]
+fn restart_does_not_take_a_server_in_the_background_for_the_new_one() {
+    if !has("python3") {
+        return;
+    }
+    let (world, port) = (World::with_session(), free_port());
+    let wait = format!("--port={port}");
+    world.session(&["exec", "s", &format!("{} &", quiet_server(port)), &wait]).says(0, "Listening");
+    world.session(&["restart", "s", &wait]).fails(125, "still listens");
+}
+
+#[test]
+fn a_restarted_job_loses_nothing_and_one_that_was_read_can_be_restarted() {
+    let world = World::new();
+    let mut client = Client::start(&world, "test", &["--reply-after=1"]);
+    client.bash(&format!("{}; rm go; echo last words; exit 2", await_file("go")));
+    world.write("go", "");
+    wait_until("its end", || client.session(json!({ "action": "list" })).contains("(status 2"));
+    let reply = client.session(json!({ "action": "restart", "name": "job-1" }));
+    assert!(
+        reply.contains("[Restarted. The command before this one ended with status 2.")
+            && reply.contains("last words"),
+        "{reply}"
+    );
+    client.session(json!({ "action": "stop", "name": "job-2" }));
+    assert!(
+        client
+            .session(json!({ "action": "wait", "names": ["job-1", "job-2"] }))
+            .contains("Nothing is running")
+    );
+    assert!(client.session(json!({ "action": "restart", "name": "job-2" })).contains("as job-3"));
 }

@@ -34,6 +34,12 @@ fn statuses_are_true_and_state_lasts() {
         .is(0, "75 1 /usr far\nin f\na!b\t ");
     world.exec("nosuch").is(127, "bash: nosuch: command not found\n");
     world.exec("if").says(2, "syntax error");
+    world.exec("echo it's").says(2, "unexpected EOF");
+    world.exec("set -x; echo next").is(0, "++ echo next\nnext\n");
+    world.exec("set +x").is(0, "++ set +x\n");
+    world
+        .session(&["exec", "s", "true", "--start", "--via=env"])
+        .fails(125, "not behind that `via`");
     world.exec("printf 'building ... '; sleep 1.5; echo done").is(0, "building ... done\n");
     world.session(&["list"]).says(0, "-t box  /usr  $ printf");
     world.exec("exit 3").says(3, "The shell itself ended, with status 3.");
@@ -62,6 +68,10 @@ fn a_far_command_is_answered_interrupted_and_restarted() {
     world.session(&["restart", "s", "--until=2"]).says(75, "Restarted.");
     world.session(&["signal", "s", "KILL"]).fails(125, "run `kill` there");
     world.session(&["send", "s", "--key", "C-c"]).says(130, "");
+    world
+        .session(&["exec", "s", "trap '' INT QUIT; echo deaf; sleep 1000", "--until=deaf"])
+        .says(75, "Matched");
+    world.session(&["restart", "s", "--until=deaf"]).says(75, "It may still be running there.");
     world.session(&["exec", "s", "true", "--port=80"]).fails(125, "port");
     world.session(&["stop", "s"]).is(0, "[Stopped session s.]\n");
 }
@@ -87,6 +97,7 @@ fn a_dropped_connection_is_reported_and_its_command_is_not_run_again() {
     world
         .exec("echo run >>runs; kill -KILL $PPID; sleep 1000")
         .says(255, "The connection dropped before the command ended");
+    world.session(&["list"]).says(0, "(connection dropped ");
     world.exec("echo $KEPT; cat runs").says(0, "1\nrun\n\n[This is a new shell");
 }
 

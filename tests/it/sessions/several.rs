@@ -24,7 +24,10 @@ fn the_first_to_end_answers_and_the_others_keep_their_output() {
         .is(75, "[Still running: a. Their output is still unread.]\n");
     world.write("end", "");
     world.session(&["wait", "b", "a"]).is(0, "from a\n\n[This is from a.]\n");
-    world.session(&["wait", "a", "b"]).is(0, "[Nothing is running in any of them.]\n");
+    world.session(&["wait", "a", "b"]).is(3, "[Nothing is running in any of them.]\n");
+    world
+        .session(&["wait", "a", "b", "--until=x", "--ok-on-match", "--wait=0"])
+        .says(3, "None has shown");
 }
 
 #[test]
@@ -81,6 +84,10 @@ fn jobs_and_sessions_are_waited_for_together() {
     let wait = json!({ "action": "wait", "names": ["job-1", "s"] });
     assert!(client.session(wait.clone()).starts_with("[Still running: job-1, s."));
     let unknown = json!({ "action": "wait", "names": ["job-1", "nosuch"] });
+    assert!(client.call("session", unknown, true).contains("no session nosuch"));
+    client.bash("sleep 1.2");
+    wait_until("its end", || client.session(json!({ "action": "list" })).contains("(status 0"));
+    let unknown = json!({ "action": "wait", "names": ["job-2", "nosuch"] });
     assert!(client.call("session", unknown, true).contains("no session nosuch"));
     for (file, start, name) in [("two", "session\n", "s"), ("one", "job\n", "job-1")] {
         world.write(file, "");

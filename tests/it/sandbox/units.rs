@@ -1,9 +1,7 @@
-//! Sandboxes and units, as far as they can be tried without a systemd manager.
+//! The systemd units, as far as they can be tried without a systemd manager.
 //! `tests/guest/run.sh` tries the rest.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use nix::sys::signal::Signal;
@@ -102,79 +100,6 @@ fn a_socket_activated_daemon_serves_the_call_that_woke_it_and_hides_systemds_var
         signal(&daemon, Signal::SIGTERM);
         assert!(daemon.wait().unwrap().success());
         assert!(socket.exists(), "the socket is systemd's to remove");
-    }
-}
-
-#[test]
-fn with_no_user_manager_start_says_so_and_leaves_nothing() {
-    let world = World::new();
-    let start = ["sandbox", "start", "box", "--workspace", "."];
-    world.tailcap(&start).fails(125, "a sandbox needs a systemd user manager");
-    world.command(&start).env("PATH", "/nowhere").ran().fails(125, "systemctl is not installed");
-    world.tailcap(&["sandbox", "list"]).is(0, "No sandboxes are running.\n");
-    world.tailcap(&["sandbox", "list", "--json"]).is(0, "{\"sandboxes\":[]}\n");
-    assert!(!world.path("home/.local/state/tailcap/sandboxes").exists());
-}
-
-#[test]
-fn a_call_to_a_sandbox_that_is_not_running_runs_nothing() {
-    let world = World::new();
-    world.write("file", "text\n");
-    let absent = "no sandbox named `absent` is running";
-    world.tailcap(&["--sandbox=absent", "-c", "touch ran"]).fails(125, absent);
-    world.tailcap(&["run", "--sandbox=absent", "--", "touch", "ran"]).fails(125, absent);
-    world
-        .tailcap(&["session", "start", "s", "--sandbox=absent", "--", "touch", "ran"])
-        .fails(125, absent);
-    world.tailcap(&["read", "file", "--sandbox=absent"]).fails(2, absent);
-    world.tailcap(&["sandbox", "stop", "absent"]).fails(125, absent);
-    assert!(!world.path("work/ran").exists());
-}
-
-#[test]
-fn a_name_cannot_be_a_path_or_a_pattern() {
-    let world = World::new();
-    for name in ["../daemon", "*", "a b", "é", ".", &"n".repeat(33)] {
-        world.tailcap(&["--sandbox", name, "-c", "true"]).fails(125, "expected up to 32 letters");
-        world.tailcap(&["sandbox", "stop", name]).fails(125, "expected up to 32 letters");
-    }
-}
-
-#[test]
-fn paths_and_limits_that_would_break_a_promise_are_refused() {
-    let world = World::new();
-    world.write("deep/er/file", "");
-    world.configure("");
-    fs::create_dir_all(world.path("home/.local/state")).unwrap();
-    symlink(world.path("run"), world.path("work/link")).unwrap();
-    let refusals: [(&[&str], &str); 12] = [
-        (&["missing"], "No such file"),
-        (&["deep/er/file"], "not a directory"),
-        (&["../home"], "your whole home"),
-        (&["/"], "your whole home"),
-        (&["link"], "whose sockets lead out"),
-        (&["../home/.config"], "whose settings apply outside"),
-        (&["../home/.local"], "their homes and logs"),
-        (&[".", "--read-only", "../run"], "whose sockets lead out"),
-        (&[".", "--read-only", "."], "it is the workspace"),
-        (&[".", "--read-only", "deep/er"], "could rename the directory above it"),
-        (&[".", "--memory", "512"], "32MB or more"),
-        (&[".", "--tasks", "1"], "16.."),
-    ];
-    for (arguments, reason) in refusals {
-        world
-            .command(&["sandbox", "start", "box", "--workspace"])
-            .args(arguments)
-            .ran()
-            .fails(125, reason);
-    }
-    for name in [b"line\nbreak".as_slice(), b"\xff"].map(std::ffi::OsStr::from_bytes) {
-        fs::create_dir(world.path("work").join(name)).unwrap();
-        world
-            .command(&["sandbox", "start", "box", "--workspace"])
-            .arg(name)
-            .ran()
-            .fails(125, "UTF-8 path");
     }
 }
 

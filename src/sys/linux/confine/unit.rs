@@ -1,4 +1,4 @@
-//! The restrictions that a sandbox's daemon puts on itself with Landlock, because no unit setting
+//! The restrictions that a system sandbox's daemon puts on itself with Landlock, because no unit setting
 //! has them.
 
 use std::path::Path;
