@@ -237,7 +237,8 @@ fn broken<const N: usize>(checks: [(bool, &str); N]) -> Vec<String> {
         .collect()
 }
 
-#[cfg(all(test, not(portable)))]
+#[cfg(not(portable))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -28,8 +28,8 @@ impl Fifo {
     }
 
     fn create_in(directory: &Path) -> io::Result<Self> {
-        if DirBuilder::new().mode(0o700).create(directory).is_err() {
-            let found = directory.symlink_metadata()?;
+        if let Err(error) = DirBuilder::new().mode(0o700).create(directory) {
+            let found = directory.symlink_metadata().map_err(|_| error)?;
             if !found.is_dir() || found.uid() != geteuid().as_raw() || found.mode() & 0o077 != 0 {
                 return Err(ErrorKind::PermissionDenied.into());
             }
