@@ -60,6 +60,7 @@ impl Session {
     ) -> Result<(), Failure> {
         let moved = directory.filter(|directory| Some(*directory) != self.directory());
         self.cursor = self.daemon.cursor();
+        self.forget_connecting();
         let mut taps = Taps::default();
         if let Some(far) = &mut self.far {
             let lines =

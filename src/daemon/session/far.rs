@@ -9,7 +9,7 @@ use super::state::{Connection, Session};
 use crate::daemon::SessionError;
 use crate::failure::Failure;
 use crate::output::Exit;
-use crate::output::notes::SessionNote;
+use crate::output::notes::{Note, SessionNote};
 use crate::session::marks::Segment;
 use crate::session::question::OpenLine;
 use crate::session::{Activity, Event, Phase};
@@ -73,14 +73,28 @@ impl Session {
         None
     }
 
-    /// Runs the command that waited for the connection, if its call still does. Returns whether it ran.
+    /// A command must not run after its call has gone.
+    pub(super) fn drop_pending_without_call(&mut self) {
+        if let Some(far) = self.far.as_mut().filter(|_| self.waiters.is_empty()) {
+            far.pending = None;
+        }
+    }
+
+    /// Once a command follows, the connection's having opened is no news.
+    pub(super) fn forget_connecting(&mut self) {
+        let is_of_connection =
+            |note: &mut Note| matches!(note, Note::Session(SessionNote::Connected(_)));
+        if self.notes.extract_if(.., is_of_connection).count() > 0 {
+            self.note_event(Event::EndReported);
+        }
+    }
+
+    /// Runs the command that waited for the connection, if there is one. Returns whether it ran.
     fn run_pending(&mut self) -> bool {
         let Some((command, settings)) = self.far.as_mut().and_then(|far| far.pending.take()) else {
             return false;
         };
-        if self.waiters.iter().all(|waiter| waiter.responder.is_closed()) {
-            return false;
-        }
+
         let ran = self.run_command(&command.text, command.directory.as_deref(), &settings);
         if ran.is_err() {
             self.notes.push(SessionNote::NotRun.into());

@@ -50,6 +50,7 @@ impl Session {
                 }
             }
         }
+        self.drop_pending_without_call();
         wake_at
     }
 

@@ -146,8 +146,11 @@ fn a_relay_that_passes_words_on_needs_only_bash_behind_it() {
     world.bash("mkdir only; ln -s $(command -v bash) only/").is(0, "");
     let mut client = Client::start(&world, "test", &[]);
     let call = json!({ "action": "exec", "name": "s", "via": "python3 relay.py", "command": "type -t ls || (exit 9)" });
-    let reply = client.session(call);
-    assert!(reply.contains("status 9"), "{reply}");
+    // The shell may be ready before the command comes, or after.
+    for _ in 0..10 {
+        assert_eq!(client.session(call.clone()), "[Exit status 9.]\n[Started session s.]\n");
+        client.session(json!({ "action": "stop", "name": "s" }));
+    }
 }
 
 #[test]
