@@ -49,7 +49,7 @@ fn connect_without_starting(settings: &Settings) -> Result<Option<Connection>, F
         Target::Local => return connect_if_running(&default_socket(), &settings.limits),
         Target::Socket(path) => path.clone(),
         Target::Sandbox(name) => {
-            match connect_if_running(&sandbox::user_socket(name)?, &settings.limits)? {
+            match connect_if_running(&sandbox::socket_for_call(name)?, &settings.limits)? {
                 Some(connection) => return Ok(Some(connection)),
                 None => sandbox::other_socket(name)?,
             }

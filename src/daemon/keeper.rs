@@ -136,9 +136,8 @@ fn start(
     let mut command = command_of(&request.program)?;
     command.stdin(terminal()?).stdout(terminal()?);
     process::lead_terminal_session(&mut command);
-    policy.prepare(&mut command);
-    let child = tree
-        .spawn(&mut command, terminal_id)
+    let child = policy
+        .start_command(|| tree.spawn(&mut command, terminal_id))
         .map_err(|error| run::start_failure(&command, &error))?;
     Ok((child, signals))
 }

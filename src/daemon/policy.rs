@@ -97,19 +97,17 @@ impl Policy {
     }
 
     /// In a sandbox, makes the kernel kill the command rather than the daemon when memory runs out.
-    pub fn prepare(&self, command: &mut Command) {
-        if self.confined {
-            process::prefer_for_oom_kill(command);
-        }
+    pub fn start_command<T>(&self, start: impl FnOnce() -> T) -> T {
+        if self.has_limits() { process::prefer_for_oom_kill(start) } else { start() }
+    }
+
+    fn has_limits(&self) -> bool {
+        self.confined && !self.walls.as_ref().is_some_and(|walls| walls.is_unlimited)
     }
 
     /// Returns the control group's current counts of limit hits, in a sandbox only. Elsewhere the
     /// group is shared with unrelated processes, whose hits would be mistaken for ours.
     pub fn limit_hits(&self) -> Option<LimitHits> {
-        if self.confined && !self.walls.as_ref().is_some_and(|walls| walls.is_unlimited) {
-            LimitHits::now()
-        } else {
-            None
-        }
+        if self.has_limits() { LimitHits::now() } else { None }
     }
 }

@@ -157,8 +157,7 @@ fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, I
         command.stdin(reader);
         input.pipe = Some(writer);
     }
-    policy.prepare(command);
-    let mut job = Job::start(launch, request.settings.clone())?;
+    let mut job = policy.start_command(|| Job::start(launch, request.settings.clone()))?;
     job.walls.clone_from(&policy.walls);
     Ok((job, input))
 }

@@ -76,28 +76,46 @@ fn common_directory(directory: &Path) -> Option<&Path> {
     worktrees.parent().filter(|_| read(&directory.join("commondir")).trim() == "../..")
 }
 
-/// The repository whose settings this `.git` or `commondir` file leads to, if that is all it does.
-pub fn repository_of_worktree_file(file: &Path) -> Option<PathBuf> {
-    let directory = if file.ends_with(".git") {
-        target_of(file)?
-    } else {
-        file.parent().filter(|_| file.ends_with("commondir"))?.to_owned()
-    };
-    common_directory(&directory).map(Path::to_owned)
+pub struct Worktree {
+    pub repository: PathBuf,
+    /// The `.git` file at its top.
+    pub file: PathBuf,
+}
+
+impl Worktree {
+    /// The one that git keeps in `directory`.
+    pub fn kept_in(directory: &Path) -> Option<Self> {
+        let repository = common_directory(directory)?.to_owned();
+        Some(Self {
+            repository,
+            file: Route::of(&directory.join(read(&directory.join("gitdir")).trim())).end,
+        })
+    }
+
+    /// The one that this `.git` or `commondir` file ties to its repository, if that is all it does.
+    pub fn tied_by(file: &Path) -> Option<Self> {
+        if file.ends_with(".git") {
+            Self::kept_in(&target_of(file)?)
+        } else {
+            Self::kept_in(file.parent().filter(|_| file.ends_with("commondir"))?)
+        }
+    }
+
+    /// Git would take it for deleted, and prune its directory.
+    pub fn is_out_of_sight(&self) -> bool {
+        !self.file.exists()
+    }
 }
 
 /// The directory in which git keeps a worktree's or a submodule's repository. Anyone can write a
 /// `.git` file, so this counts only if that directory names `top` in turn.
 pub fn directory_elsewhere(top: &Path) -> Option<PathBuf> {
     let directory = target_of(&top.join(".git"))?;
-    let leads_to =
-        |value: &str, place: &Path| Route::of(&directory.join(value.trim())).end == place;
-    if let Some(common) = common_directory(&directory) {
-        return leads_to(&read(&directory.join("gitdir")), &top.join(".git"))
-            .then(|| common.to_owned());
+    if let Some(worktree) = Worktree::kept_in(&directory) {
+        return (worktree.file == top.join(".git")).then_some(worktree.repository);
     }
     values(&directory.join("config"), "worktree")
         .iter()
-        .any(|value| leads_to(value, top))
+        .any(|value| Route::of(&directory.join(value)).end == top)
         .then_some(directory)
 }

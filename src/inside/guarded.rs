@@ -84,6 +84,9 @@ pub fn contents(directory: &Path, walls: &Walls) -> Contents {
     let entries: Vec<_> = fs::read_dir(directory).into_iter().flatten().flatten().collect();
     let has = |name: &str| entries.iter().any(|entry| entry.file_name() == name);
     let is_git = directory.ends_with(".git") || (has("HEAD") && git::is_git_directory(directory));
+    if is_git && is_of_hidden_worktree(directory) && !is_within(directory, &walls.unguarded) {
+        return Contents { guarded: vec![directory.to_owned()], to_search: Vec::new() };
+    }
     let is_cache = has("CACHEDIR.TAG") && !walls.workspaces.iter().any(|top| top == directory);
     let mut contents = Contents::default();
     for entry in &entries {
@@ -119,6 +122,10 @@ pub fn contents(directory: &Path, walls: &Walls) -> Contents {
     });
     contents.to_search.retain(|below| !contents.guarded.contains(below));
     contents
+}
+
+pub fn is_of_hidden_worktree(directory: &Path) -> bool {
+    git::Worktree::kept_in(directory).is_some_and(|worktree| worktree.is_out_of_sight())
 }
 
 /// The links on the way to `path`, its end, and the same for the files that it holds links to.

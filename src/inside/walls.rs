@@ -22,6 +22,8 @@ pub struct Walls {
     /// Its own home, and the user's.
     pub home: PathBuf,
     pub users_home: Option<PathBuf>,
+    /// The ports that are carried in or out.
+    pub ports: Vec<u16>,
     pub is_weak: bool,
     pub shares_network: bool,
     /// Whether it has no control group of its own.

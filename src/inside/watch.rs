@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use super::git::{self, Worktree};
+use super::guarded;
 use super::pins::Asker;
 use super::walls::{Walls, is_read_only};
-use super::{git, guarded};
 use crate::failure::{Failure, Reason};
 use crate::sys::confine::Changes;
 use crate::sys::confinement::Change;
@@ -131,6 +132,11 @@ impl Watch {
 
     /// Pins `path` if that is wanted and can be done, and otherwise watches all that is in it.
     fn protect(&mut self, path: &Path, wants_pin: bool) -> io::Result<()> {
+        // A pin would keep git from removing a worktree. If one is led elsewhere, the reply says so.
+        let is_removable = Worktree::tied_by(path).is_some_and(|worktree| {
+            !self.walls.workspaces.iter().any(|top| worktree.file == top.join(".git"))
+        });
+        let wants_pin = (wants_pin && !is_removable) || guarded::is_of_hidden_worktree(path);
         let wants_pin =
             (wants_pin && self.pinned.len() < MOST_GUARDED) || self.pinned.contains(path);
         if let Some(pinner) = self.pinner.as_mut().filter(|_| wants_pin) {
@@ -218,9 +224,9 @@ impl Watch {
     /// Whether a changed path can make anything run. The files of a new worktree cannot, as long as
     /// they lead to settings that are guarded themselves.
     pub fn is_worth_naming(&self, path: &Path) -> bool {
-        let repository = git::repository_of_worktree_file(path);
-        let is_of_worktree =
-            repository.is_some_and(|repository| self.guarded.contains(&repository.join("config")));
+        let worktree = Worktree::tied_by(path).or_else(|| Worktree::kept_in(path));
+        let is_of_worktree = worktree
+            .is_some_and(|worktree| self.guarded.contains(&worktree.repository.join("config")));
         exists(path)
             && !is_of_worktree
             && path.extension().is_none_or(|extension| extension != "sample")

@@ -5,18 +5,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
+use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 pub use super::list::LOOPBACK;
+use crate::sys::confine::Splice;
 
 /// For the proxy, and again for all the ports that are carried in or out. Further ones wait.
 pub const MOST_CONNECTIONS: usize = 256;
 
-/// A connection's buffer starts small, and grows only while it is filled.
-const SMALLEST_BUFFER: usize = 8 << 10;
-const LARGEST_BUFFER: usize = 256 << 10;
+const BUFFER: usize = 16 << 10;
+
+/// A connection gets a pipe once it has filled its buffer this often in a row.
+const FULL_READS_OF_A_FLOOD: u32 = 16;
+
+const PAUSE: Duration = Duration::from_millis(100);
 
 pub async fn accept_for_ever<F: Future<Output = io::Result<()>> + Send + 'static>(
     listener: TcpListener,
@@ -42,12 +48,9 @@ pub struct Traffic(AtomicBool);
 
 impl Traffic {
     /// Carries bytes one way, up to their end.
-    pub async fn carry(
-        &self,
-        mut from: impl AsyncRead + Unpin,
-        mut to: impl AsyncWrite + Unpin,
-    ) -> io::Result<()> {
-        let mut buffer = vec![0; SMALLEST_BUFFER];
+    pub async fn carry(&self, mut from: ReadHalf<'_>, mut to: WriteHalf<'_>) -> io::Result<()> {
+        let mut buffer = vec![0; BUFFER];
+        let mut full_reads = 0;
         loop {
             let len = from.read(&mut buffer).await?;
             if len == 0 {
@@ -55,9 +58,29 @@ impl Traffic {
             }
             to.write_all(&buffer[..len]).await?;
             self.0.store(true, Ordering::Relaxed);
-            if len == buffer.len() {
-                buffer.resize(LARGEST_BUFFER.min(2 * len), 0);
+            full_reads =
+                if len == BUFFER { (full_reads + 1) % (FULL_READS_OF_A_FLOOD + 1) } else { 0 };
+            if full_reads == FULL_READS_OF_A_FLOOD
+                && let Ok(pipe) = Splice::new()
+            {
+                self.carry_flood(&pipe, from.as_ref(), to.as_ref()).await?;
             }
+        }
+    }
+
+    /// Returns at the end of the bytes, or at a pause in them.
+    async fn carry_flood(&self, pipe: &Splice, from: &TcpStream, to: &TcpStream) -> io::Result<()> {
+        loop {
+            let taken =
+                timeout(PAUSE, from.async_io(Interest::READABLE, || pipe.take_from(from))).await;
+            let mut held = taken.unwrap_or(Ok(0))?;
+            if held == 0 {
+                return Ok(());
+            }
+            while held > 0 {
+                held -= to.async_io(Interest::WRITABLE, || pipe.give_to(to)).await?;
+            }
+            self.0.store(true, Ordering::Relaxed);
         }
     }
 

@@ -64,6 +64,10 @@ pub enum SandboxError {
     NoProject(String),
     #[error("name a host, or give --read-only, --writable or --network")]
     NothingToAllow,
+    #[error(
+        "the workspace of the sandbox `{0}` has been moved or replaced, so nothing was run. The user must stop the sandbox and start it again"
+    )]
+    WorkspaceReplaced(String),
     #[error(transparent)]
     NoSuch(NoSuch),
     #[error(transparent)]

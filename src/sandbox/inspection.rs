@@ -169,7 +169,8 @@ impl Guarantees {
         };
         let own = [&self.logs, Path::new("/dev/pts"), Path::new("/proc")];
         must_be_read_only
-            .retain(|mount| !is_within(mount, &self.writable) && !own.contains(&mount.as_path()));
+            .retain(|mount| !is_within(mount, &self.writable) && !is_within(mount, &own));
+        must_be_read_only.extend(nix::unistd::geteuid().is_root().then(|| "/proc/sys".into()));
         must_be_read_only.extend(self.walls.read_only.iter().cloned());
         for directory in
             self.walls.workspaces.iter().flat_map(|top| [top.clone(), top.join(".git")])

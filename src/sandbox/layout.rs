@@ -76,6 +76,7 @@ impl Layout {
             scratch: SCRATCH.map(PathBuf::from).into(),
             home: storage.home.clone(),
             users_home: homes.first().cloned(),
+            ports: [&plan.request.local_port[..], &plan.request.publish].concat(),
             is_weak,
             shares_network: openings.network,
             is_unlimited: false,

@@ -59,6 +59,16 @@ pub fn user_socket(name: &SandboxName) -> Result<PathBuf, Failure> {
     Ok(resolve(name)?.path_of(Part::Socket))
 }
 
+/// The same for a call, which must not run in a workspace that has been replaced.
+pub fn socket_for_call(given: &SandboxName) -> Result<PathBuf, Failure> {
+    let name = resolve(given)?;
+    match name.has_lost_workspace() && is_running(&name) {
+        false => Ok(name.path_of(Part::Socket)),
+        true if given.is_auto() => start_automatic(),
+        true => Err(SandboxError::WorkspaceReplaced(name.to_string()).into()),
+    }
+}
+
 /// For when nothing answers at [`user_socket`]. It starts an automatic sandbox, or finds one of the
 /// system.
 pub fn other_socket(name: &SandboxName) -> Result<PathBuf, Failure> {
@@ -75,7 +85,7 @@ fn start_automatic() -> Result<PathBuf, Failure> {
     check_outside()?;
     let (name, workspace) = auto::here()?;
     let _turn = name.take_turn()?;
-    if !is_running(&name) {
+    if !is_running(&name) || name.has_lost_workspace() {
         let auto = Auto::recall(&name).unwrap_or(Auto::new(workspace));
         launch::start(&auto.plan(&name)?)?;
         auto.remember(&name)?;

@@ -1,7 +1,7 @@
 //! Where a sandbox's sockets, home and logs are, and what it must not see.
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,7 +38,7 @@ pub enum Part {
     Control,
     /// The socket at which `start` waits for the warden.
     Starter,
-    /// The warden holds this lock for as long as it runs.
+    /// The warden holds this lock for as long as it runs. The file says which directory the workspace is.
     Life,
     /// Whoever starts or stops it holds this one.
     Turn,
@@ -75,6 +75,16 @@ impl SandboxName {
         Path::new(SYSTEM_SOCKETS).join(format!("{self}.sock"))
     }
 
+    /// Whether another directory now has its workspace's path, as after a fresh clone. The sandbox
+    /// would still have the old one.
+    pub fn has_lost_workspace(&self) -> bool {
+        let record = sys::small_file::read(&self.path_of(Part::Life), 1 << 16).unwrap_or_default();
+        let record = String::from_utf8_lossy(&record);
+        record
+            .split_once(' ')
+            .is_some_and(|(_, path)| record_of_workspace(Path::new(path)) != record)
+    }
+
     /// Keeps two starts or stops from undoing each other's work.
     pub fn take_turn(&self) -> Result<File, Failure> {
         prepare_directory(&directories::runtime())?;
@@ -102,6 +112,11 @@ impl SandboxName {
             }
         }
     }
+}
+
+pub fn record_of_workspace(workspace: &Path) -> String {
+    let identity = workspace.metadata().map(|found| format!("{}:{}", found.dev(), found.ino()));
+    format!("{} {}", identity.unwrap_or_default(), workspace.display())
 }
 
 /// `None` if another process holds the lock for longer than `timeout`.
@@ -192,6 +207,7 @@ fn make_private(directory: &Path) -> Result<PathBuf, Failure> {
 
 /// Returns `HOME` and the account's home directory, which may differ. A home of `/` is ignored.
 pub fn homes() -> Vec<PathBuf> {
+    sys::process::use_local_accounts_only();
     let of_account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
     let homes = paths::home().into_iter().chain(of_account);
     let mut homes: Vec<_> = homes.filter_map(|home| home.canonicalize().ok()).collect();

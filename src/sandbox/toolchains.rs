@@ -65,6 +65,7 @@ const PARTS: &[&str] = &[
     "ssl",
     "toolchains",
     "tools",
+    "update-hashes",
     "VERSION",
     "version",
     "versions",

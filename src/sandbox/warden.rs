@@ -64,6 +64,7 @@ pub fn run(starter: &Path) -> io::Result<()> {
     let Ok(Some(_life)) = places::lock(&brief.path_of(Part::Life), control::TIMEOUT) else {
         return Ok(());
     };
+    fs::write(brief.path_of(Part::Life), places::record_of_workspace(&brief.plan.workspace))?;
     let tree = Tree::begin();
     let (connection, theirs) = UnixStream::pair()?;
     let mut holder = None;

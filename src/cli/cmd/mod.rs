@@ -59,6 +59,14 @@ struct Cli {
     action: Action,
 }
 
+/// [`Cli`] without the flags that only its help needs, which take time to build.
+#[derive(Parser)]
+#[command(name = "tailcap", args_override_self = true)]
+struct Lean {
+    #[command(subcommand)]
+    action: Action,
+}
+
 // Building the flags of every subcommand would add a fifth to the time of a short call.
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -110,13 +118,13 @@ pub fn run(leading: Flags, arguments: Vec<OsString>) -> Result<u8, Failure> {
         .first()
         .is_some_and(|name| ["read", "grep", "find"].iter().any(|tool| name == tool));
     let failure_status = if is_file_tool { status::TOOL_ERROR } else { status::OWN_FAILURE };
-    match Cli::try_parse_from(
-        [OsString::from("tailcap")].into_iter().chain(join_optional_values(arguments)),
-    ) {
-        Ok(cli) if is_file_tool => {
-            dispatch(cli.action, leading).map_err(|failure| failure.with_status(failure_status))
+    let words = [vec![OsString::from("tailcap")], join_optional_values(arguments)].concat();
+    let lean = Lean::try_parse_from(&words).map(|lean| lean.action);
+    match lean.or_else(|_| Cli::try_parse_from(&words).map(|cli| cli.action)) {
+        Ok(action) if is_file_tool => {
+            dispatch(action, leading).map_err(|failure| failure.with_status(failure_status))
         }
-        Ok(cli) => dispatch(cli.action, leading),
+        Ok(action) => dispatch(action, leading),
         Err(error) if !error.use_stderr() => print::document(&error.to_string()).map(|()| 0),
         Err(error)
             if error.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>

@@ -28,17 +28,22 @@ pub enum Refused {
     /// In a weak sandbox, which has no proxy.
     Network,
     Loopback(u16),
-    /// `directory` is the nearest one that exists.
+    /// `directory` is what would have to be opened. If it `may_be_missing`, it is hidden.
     Write {
         path: String,
         directory: String,
+        may_be_missing: bool,
     },
-    /// A change to the user's home itself, or to the kernel's files.
+    /// The user's home itself, or the kernel's files.
     Never(String),
     /// In a weak sandbox, which cannot have a `/tmp` of its own.
     Temporary(String),
     Guarded(String),
-    Hidden(String),
+    /// `wanted` is the path, or the installation that it belongs to.
+    Hidden {
+        path: String,
+        wanted: String,
+    },
     /// `path` is in the sandbox's own home or `/tmp`, and `outside` is the user's file of that name.
     Elsewhere {
         path: String,
@@ -71,11 +76,12 @@ impl Refused {
             Self::LocalAddress { host, address } => format!("The sandbox refused to connect to {host}: it leads to the local address {address}."),
             Self::Direct => "The sandbox refuses direct connections and DNS. Its only way out is the proxy in $HTTPS_PROXY, which also speaks SOCKS5.".into(),
             Self::Network => "The sandbox refuses all use of the network, loopback included.".into(),
-            Self::Loopback(port) => format!("The sandbox has a loopback of its own, so it refuses any server at port {port} that runs outside."),
+            Self::Loopback(port) => format!("The sandbox has a loopback of its own, on which nothing listens at port {port}. It refuses a server that runs outside."),
             Self::Temporary(path) => format!("The sandbox refused to change {}.", quote(path)),
-Self::Write { path, .. } | Self::Never(path) => format!("The sandbox refused to change {}: it is outside the workspace.", quote(path)),
+Self::Write { path, .. } => format!("The sandbox refused to change {}: it is outside the workspace.", quote(path)),
             Self::Guarded(path) => format!("The sandbox refused to change, move or remove {}: it is protected, or holds something that is.", quote(path)),
-            Self::Hidden(path) => format!("The sandbox refuses access to {}, whether or not it exists.", quote(path)),
+            Self::Never(path) => format!("The sandbox refused that use of {}, which is outside the workspace.", quote(path)),
+            Self::Hidden { path, .. } => format!("The sandbox refuses access to {}, whether or not it exists.", quote(path)),
             Self::Elsewhere { path, outside } if path == outside => format!("The sandbox has its own temporary files, and refuses access to any {} that was made outside.", quote(path)),
             Self::Elsewhere { outside, .. } => format!("The sandbox has a home of its own, and refuses access to the user's {}.", quote(outside)),
             Self::Rights => "The sandbox refuses sudo, mounts and new namespaces.".into(),
@@ -91,7 +97,7 @@ Self::Write { path, .. } | Self::Never(path) => format!("The sandbox refused to 
             Self::Write { directory: path, .. } | Self::Guarded(path) => {
                 format!("--writable {}", quote(path))
             }
-            Self::Hidden(path) | Self::Elsewhere { outside: path, .. } => {
+            Self::Hidden { wanted: path, .. } | Self::Elsewhere { outside: path, .. } => {
                 format!("--read-only {}", quote(path))
             }
             Self::Temporary(_) => return "Keep temporary files in $TMPDIR.".into(),
@@ -99,9 +105,14 @@ Self::Write { path, .. } | Self::Never(path) => format!("The sandbox refused to 
                 return "Only the user can do that, outside it.".into();
             }
         };
+        let first = if let Self::Write { directory, may_be_missing: true, .. } = self {
+            format!("mkdir -p {} && ", quote(directory))
+        } else {
+            String::new()
+        };
         match allow {
             Some(allow) => {
-                format!("Only the user can allow that, from outside: `{allow} {arguments}`")
+                format!("Only the user can allow that, from outside: `{first}{allow} {arguments}`")
             }
             None => "Only root can allow that, with a drop-in: see tailcap-sandbox(7).".into(),
         }

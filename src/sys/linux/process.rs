@@ -1,10 +1,7 @@
 //! Settings of this process and of its children that only Linux has, or has in this form.
 
-use std::process::Command;
-
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
-use nix::sys::stat::Mode;
 
 /// Makes this process a subreaper: orphaned descendants become its children, so `setsid` cannot
 /// hide them. Returns false if the kernel or a system call filter refuses.
@@ -44,17 +41,14 @@ pub fn current_umask() -> Option<u32> {
     u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
 }
 
-/// Makes the child the kernel's first choice when memory runs out, ahead of its supervisors.
-pub fn prefer_for_oom_kill(command: &mut Command) {
-    let raise_score = || {
-        let flags = nix::fcntl::OFlag::O_WRONLY | nix::fcntl::OFlag::O_CLOEXEC;
-        if let Ok(file) = nix::fcntl::open(c"/proc/self/oom_score_adj", flags, Mode::empty()) {
-            let _ = nix::unistd::write(file, b"1000");
-        }
-        Ok(())
-    };
-    // SAFETY: the closure makes three system calls and neither allocates nor locks.
-    unsafe { crate::sys::spawn::before_exec(command, raise_score) };
+/// Makes the child that `start` starts the kernel's first choice when memory runs out, ahead of its
+/// supervisors. It inherits the score, since to set it in the child would take a slower way to start.
+pub fn prefer_for_oom_kill<T>(start: impl FnOnce() -> T) -> T {
+    const SCORE: &str = "/proc/self/oom_score_adj";
+    let own = std::fs::read(SCORE).and_then(|own| std::fs::write(SCORE, "1000").map(|()| own));
+    let started = start();
+    let _ = own.and_then(|own| std::fs::write(SCORE, own));
+    started
 }
 
 /// Makes all threads allocate from one heap. glibc otherwise reserves 64MB of addresses for each of
@@ -89,9 +83,12 @@ pub fn use_local_accounts_only() {
                 services: *const libc::c_char,
             ) -> libc::c_int;
         }
-        for (database, sources) in [(c"passwd", c"files"), (c"hosts", c"files dns")] {
-            // SAFETY: both strings end in NUL, and no other thread has been started.
-            unsafe { __nss_configure_lookup(database.as_ptr(), sources.as_ptr()) };
-        }
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        ONCE.call_once(|| {
+            for (database, sources) in [(c"passwd", c"files"), (c"hosts", c"files dns")] {
+                // SAFETY: both strings end in NUL, and the first call comes before any thread is started.
+                unsafe { __nss_configure_lookup(database.as_ptr(), sources.as_ptr()) };
+            }
+        });
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::net::TcpStream;
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
@@ -95,6 +96,22 @@ impl Changes {
     }
 
     pub fn descriptor(&self) -> io::Result<File> {
+        match *self {}
+    }
+}
+
+pub enum Splice {}
+
+impl Splice {
+    pub fn new() -> io::Result<Self> {
+        refuse()
+    }
+
+    pub fn take_from(&self, _: impl AsFd) -> io::Result<usize> {
+        match *self {}
+    }
+
+    pub fn give_to(&self, _: impl AsFd) -> io::Result<usize> {
         match *self {}
     }
 }

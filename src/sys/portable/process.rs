@@ -1,6 +1,5 @@
 //! Settings of this process and of its children, as far as POSIX has them.
 
-use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -62,4 +61,6 @@ pub fn current_umask() -> Option<u32> {
 }
 
 /// The kernel cannot be told which process to end first.
-pub fn prefer_for_oom_kill(_command: &mut Command) {}
+pub fn prefer_for_oom_kill<T>(start: impl FnOnce() -> T) -> T {
+    start()
+}

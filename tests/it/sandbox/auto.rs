@@ -111,3 +111,13 @@ fn after_setup_an_agents_commands_are_confined_in_every_project() {
             .contains("cannot see")
     );
 }
+
+#[test]
+fn it_starts_for_a_user_who_has_no_account() {
+    if has("unshare") {
+        let world = World::new();
+        world
+            .bash("unshare --map-user=61234 --map-group=61234 tailcap --sandbox=auto -c 'id -u'")
+            .is(0, "61234\n");
+    }
+}

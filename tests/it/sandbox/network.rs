@@ -217,3 +217,18 @@ fn single_ports_are_carried_in_and_a_refused_one_can_be_added() {
         .tailcap(&["sandbox", "start", "b", "--workspace=.", "--publish", &port])
         .fails(125, "cannot publish port");
 }
+
+#[test]
+fn a_large_download_arrives_whole() {
+    let sandbox = Sandbox::start(&["--allow-host", ELSEWHERE]);
+    sandbox.bash("seq 3000000 >large").is(0, "");
+    let server = Server::start(ELSEWHERE, sandbox.path("work"));
+    for way in WAYS.into_iter().filter(|_| has("curl")) {
+        sandbox
+            .run(&format!(
+                "curl -fsS {way} http://{}/large | (sleep .2; cmp - large)",
+                server.address
+            ))
+            .is(0, "");
+    }
+}

@@ -6,8 +6,8 @@ use crate::support::World;
 /// The layouts of rustup, nvm, pyenv, uv, pipx and fnm, each with a program that needs its files.
 const HOME: &str = r#"set -e; cd
     put() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod ${3:-755} "$1"; }
-    put .cargo/bin/rustup 'exec $RUSTUP_HOME/toolchains/stable/bin/cargo'; ln -s rustup .cargo/bin/cargo
-    put .rustup/toolchains/stable/bin/cargo 'echo cargo'
+    put .cargo/bin/rustup 'cd $RUSTUP_HOME/update-hashes && exec $RUSTUP_HOME/toolchains/stable/bin/cargo'; ln -s rustup .cargo/bin/cargo
+    put .rustup/toolchains/stable/bin/cargo 'echo cargo'; mkdir .rustup/update-hashes
     put .nvm/versions/node/v22/lib/node_modules/npm/cli.js 'echo npm'; mkdir .nvm/versions/node/v22/bin
     ln -s ../lib/node_modules/npm/cli.js .nvm/versions/node/v22/bin/npm
     put .pyenv/shims/snake "exec $HOME/.pyenv/versions/3/bin/snake"; put .pyenv/versions/3/bin/snake 'echo snake'

@@ -49,9 +49,25 @@ fn each_hint_on_a_path_works() {
     sandbox.explains("cat ~/.toolrc", "has a home of its own");
     sandbox.explains(&format!("echo >{home}/data/new"), "outside the workspace");
     sandbox.explains("echo >.vscode/settings.json", "it is protected");
+    sandbox
+        .bash("mkdir -p ~/py/bin ~/py/lib; cp /bin/sh ~/py/bin/python3; ln -s ~/py/bin/python3 .")
+        .is(0, "");
+    sandbox.write("tool", format!("#!{}\ncd {home}/py/lib", sandbox.at("work/python3")));
+    sandbox.explains("chmod +x tool; ./tool", "/py/bin/python3");
+    if has("git") {
+        sandbox
+            .run("git init -q; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty")
+            .says(0, "");
+        sandbox.explains("git worktree add --detach ../beside", "outside the workspace");
+    }
     let outside = tempfile::NamedTempFile::new_in("/tmp").unwrap();
     sandbox.explains(&format!("cat {}", outside.path().display()), "its own temporary files");
-    assert!(!sandbox.run("cat missing /usr/missing; rmdir .").text.contains("sandbox"));
+    assert!(
+        !sandbox
+            .run("cat missing /usr/missing; rmdir .; echo ok: handles network is unreachable")
+            .text
+            .contains("sandbox")
+    );
 }
 
 #[test]

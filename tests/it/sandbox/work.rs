@@ -83,6 +83,7 @@ fn a_dev_server_is_reached_from_inside_and_through_a_published_port() {
     let (published, private) = (free_port(), free_port());
     let sandbox = Sandbox::start(&["--publish", &published.to_string()]);
     sandbox.write("page", "served\n");
+    assert!(!sandbox.run(&format!("curl http://127.0.0.1:{published}/")).text.contains("sandbox"));
     for (port, status_outside) in [(published, 0), (private, 7)] {
         let serve = format!("python3 -m http.server --bind 127.0.0.1 {port}");
         sandbox

@@ -167,3 +167,31 @@ fn protection_follows_what_the_user_changes_outside() {
         sandbox.run("test -w .envrc").status == 1
     });
 }
+
+#[test]
+fn worktrees_out_of_sight_are_not_pruned_and_those_in_sight_can_be_removed() {
+    let Some(world) = repository() else { return };
+    world
+        .bash("git worktree add -q ../before; git worktree add -q within; git worktree add -q led")
+        .is(0, "");
+    let sandbox = Sandbox::on(Kernel::Own, world, &[]);
+    sandbox.session(&["start", "s", "--sandbox=box"]).says(0, "Started");
+    sandbox.bash("git worktree add -q ../after").is(0, "");
+    sandbox.run("git worktree remove within").is(0, "");
+    sandbox.run("git worktree prune");
+    sandbox
+        .bash("git worktree list | wc -l; git -C ../before status -s; git -C ../after status -s")
+        .is(0, "4\n");
+    sandbox.run("echo 'gitdir: ../app' >led/.git").says(0, "[New or changed: led/.git.");
+}
+
+#[test]
+fn a_workspace_that_is_replaced_is_not_used_any_more() {
+    let sandbox = Sandbox::start(&[]);
+    let auto = || sandbox.tailcap(&["--sandbox=auto", "-c", "ls"]);
+    auto().is(0, "");
+    fs::rename(sandbox.path("work"), sandbox.path("old")).unwrap();
+    sandbox.write("new", "");
+    auto().is(0, "new\n");
+    sandbox.run("ls").fails(125, "has been moved or replaced");
+}

@@ -148,7 +148,7 @@ fn a_relay_that_passes_words_on_needs_only_bash_behind_it() {
     let call = json!({ "action": "exec", "name": "s", "via": "python3 relay.py", "command": "type -t ls || (exit 9)" });
     // The shell may be ready before the command comes, or after.
     for _ in 0..10 {
-        assert_eq!(client.session(call.clone()), "[Exit status 9.]\n[Started session s.]\n");
+        assert_eq!(client.session(call.clone()), "[Started session s.]\n[Exit status 9.]\n");
         client.session(json!({ "action": "stop", "name": "s" }));
     }
 }

@@ -5,6 +5,7 @@ mod mounts;
 mod namespaces;
 mod pins;
 mod rights;
+mod splice;
 mod system_calls;
 mod unit;
 
@@ -15,4 +16,5 @@ pub use self::namespaces::{
 };
 pub use self::pins::Pins;
 pub use self::rights::{forbid_tracing, landlock, restrict};
+pub use self::splice::Splice;
 pub use self::unit::restrict_self;
