@@ -120,7 +120,11 @@ pub fn shell_instructions(config: &Config, host: Option<&Host>, program: &str) -
     };
     let mut text = shell_paragraph(settings, false);
     if entrance == Some(&Entrance::StartUpFile) {
-        text.insert_str(text.trim_end().len(), " Sessions need a socket, so they work only outside your sandbox. A command that has a terminal, or that you run from a script, does not go through tailcap.");
+        text.insert_str(
+            text.trim_end().len(),
+            " Sessions need a socket, so they work only outside your sandbox. A command that \
+                 has a terminal, or that you run from a script, does not go through tailcap.",
+        );
     }
     text
 }

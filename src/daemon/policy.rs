@@ -33,7 +33,8 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Runs once in a daemon that is not confined by tailcap itself, before it starts any thread or process.
+    /// Runs once in a daemon that is not confined by tailcap itself, before it starts any thread or
+    /// process.
     pub fn enter(&self) -> Result<(), Failure> {
         if self.confined {
             sys::confine::restrict_self(&self.spill.dir)

@@ -84,11 +84,13 @@ pub enum SessionError<'a> {
     )]
     PortOfFarShell,
     #[error(
-        "this session exists, and its shell is not behind that `via`, so nothing was run; use another name, or stop it first"
+        "this session exists, and its shell is not behind that `via`, so nothing was run; use \
+         another name, or stop it first"
     )]
     OtherVia,
     #[error(
-        "a process in the background still listens on port {0}, so the command was ended and not run again; end that process with kill, and run the command"
+        "a process in the background still listens on port {0}, so the command was ended and not \
+         run again; end that process with kill, and run the command"
     )]
     PortStillHeld(u16),
     #[error("nothing is in the terminal's foreground")]

@@ -24,7 +24,8 @@ const MOST_READS: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "cannot watch the workspace: raise the sysctls fs.inotify.max_user_instances and fs.inotify.max_user_watches"
+    "cannot watch the workspace: raise the sysctls fs.inotify.max_user_instances and \
+     fs.inotify.max_user_watches"
 )]
 struct NoWatches;
 
@@ -132,7 +133,8 @@ impl Watch {
 
     /// Pins `path` if that is wanted and can be done, and otherwise watches all that is in it.
     fn protect(&mut self, path: &Path, wants_pin: bool) -> io::Result<()> {
-        // A pin would keep git from removing a worktree. If one is led elsewhere, the reply says so.
+        // A pin would keep git from removing a worktree. If one is led elsewhere, the reply says
+        // so.
         let is_removable = Worktree::tied_by(path).is_some_and(|worktree| {
             !self.walls.workspaces.iter().any(|top| worktree.file == top.join(".git"))
         });

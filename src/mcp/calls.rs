@@ -78,7 +78,8 @@ impl Calls {
         };
         let is_program = matches!(op, Op::Start(_));
         let reply = self.serve(op, &settings, workspace).await?;
-        // The name of a wait on several is that of the first, which need not have been left running.
+        // The name of a wait on several is that of the first, which need not have been left
+        // running.
         let name = reply.extent().name.clone().or(name);
         if let Some(name) = name.filter(|_| reply.outcome().is_unfinished() || is_program) {
             self.news.watch(&name);

@@ -194,8 +194,8 @@ impl Jobs {
         }
     }
 
-    /// Takes charge of a command that has just been sent, and waits up to `wait` for its reply. Also
-    /// returns the handle that it has if it runs on.
+    /// Takes charge of a command that has just been sent, and waits up to `wait` for its reply.
+    /// Also returns the handle that it has if it runs on.
     pub async fn adopt(
         &self,
         request: RunRequest,

@@ -18,8 +18,8 @@ pub fn prepare_start(start: &mut StartRequest, settings: &Settings) {
     start.tied = true;
 }
 
-/// A new shell runs nothing that could be waited for, but for its connection. Returns the names of the arguments that go
-/// unused.
+/// A new shell runs nothing that could be waited for, but for its connection. Returns the names of
+/// the arguments that go unused.
 pub fn drop_idle_waiting(start: &mut StartRequest) -> Vec<&'static str> {
     if start.command.is_some() {
         return Vec::new();

@@ -12,7 +12,8 @@ pub fn is_public(address: IpAddr) -> bool {
 fn is_public_v4(address: Ipv4Addr) -> bool {
     let is_special = matches!(
         address.octets(),
-        // "This network", multicast and reserved; shared by a provider or a VPN; for protocols; Azure's host.
+        // "This network", multicast and reserved; shared by a provider or a VPN; for protocols;
+        // Azure's host.
         [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [168, 63, 129, 16]
     );
     !(is_special || address.is_loopback() || address.is_private() || address.is_link_local())

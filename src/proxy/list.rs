@@ -29,7 +29,8 @@ impl HostRule {
         is_meant && self.port.is_none_or(|own| own == *port)
     }
 
-    /// The port, if this is one on the machine's own loopback. Programs do not ask a proxy for those.
+    /// The port, if this is one on the machine's own loopback. Programs do not ask a proxy for
+    /// those.
     pub fn local_port(&self) -> Option<u16> {
         self.port.filter(|_| LOOPBACK.map(Host::Address).contains(&self.host))
     }
@@ -48,7 +49,8 @@ impl FromStr for HostRule {
                 Ok(Self { host, is_wildcard: domain.is_some(), port })
             }
             _ => Err(expected(
-                "a name in ASCII or an address, with no path, such as example.org, *.example.org:443 or 10.0.0.7",
+                "a name in ASCII or an address, with no path, such as example.org, \
+                 *.example.org:443 or 10.0.0.7",
             )),
         }
     }

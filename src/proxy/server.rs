@@ -182,7 +182,11 @@ async fn deny(
         socks_answer(if status == FORBIDDEN { 2 } else { 1 })
     } else {
         let len = body.len();
-        format!("HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {len}\r\nConnection: close\r\n\r\n{body}").into()
+        format!(
+            "HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: \
+                 {len}\r\nConnection: close\r\n\r\n{body}"
+        )
+        .into()
     };
     client.stream.write_all(&answer).await?;
     client.stream.shutdown().await?;

@@ -321,8 +321,8 @@ impl Job {
         }
     }
 
-    /// Output or a notice to send ahead of the reply, if any is due. It counts towards the caps. Call
-    /// this before each [`Job::advance`].
+    /// Output or a notice to send ahead of the reply, if any is due. It counts towards the caps.
+    /// Call this before each [`Job::advance`].
     pub fn take_notice(&mut self) -> Option<Reply> {
         let elapsed = self.elapsed();
         let notice = self.take_piece(elapsed).or_else(|| {

@@ -35,7 +35,8 @@ pub enum SandboxError {
     #[error("`sandboxes.{key}` in tailcap's config.toml: {problem}")]
     BadDefault { key: String, problem: String },
     #[error(
-        "--network opens the whole network, so it does not go with --allow-host, --local-port or --publish"
+        "--network opens the whole network, so it does not go with --allow-host, --local-port or \
+         --publish"
     )]
     NetworkAndList,
     #[error("a sandbox can be given at most {limit} {what}")]
@@ -47,25 +48,30 @@ pub enum SandboxError {
     #[error("sandboxes need Linux, and this build of tailcap has none. Nothing was run.")]
     NoSandboxes,
     #[error(
-        "`{0}` is a system sandbox, which only root can change: see tailcap-sandbox(7). To stop it, as root: systemctl stop tailcap-sandbox@{0}.socket"
+        "`{0}` is a system sandbox, which only root can change: see tailcap-sandbox(7). To stop \
+         it, as root: systemctl stop tailcap-sandbox@{0}.socket"
     )]
     OfSystem(String),
     #[error(
-        "this command runs inside the sandbox `{0}`. Only the user can start, widen or stop a sandbox, from outside"
+        "this command runs inside the sandbox `{0}`. Only the user can start, widen or stop a \
+         sandbox, from outside"
     )]
     FromInside(String),
     #[error(
-        "`auto` starts by itself, at the first call with --sandbox auto. Its flags go in the table [sandboxes] of tailcap's config.toml"
+        "`auto` starts by itself, at the first call with --sandbox auto. Its flags go in the \
+         table [sandboxes] of tailcap's config.toml"
     )]
     AutoByHand,
     #[error(
-        "{0} cannot be the workspace of --sandbox auto, so nothing was run. Work in a project's directory, and not in your home, its settings or the system"
+        "{0} cannot be the workspace of --sandbox auto, so nothing was run. Work in a project's \
+         directory, and not in your home, its settings or the system"
     )]
     NoProject(String),
     #[error("name a host, or give --read-only, --writable or --network")]
     NothingToAllow,
     #[error(
-        "the workspace of the sandbox `{0}` has been moved or replaced, so nothing was run. The user must stop the sandbox and start it again"
+        "the workspace of the sandbox `{0}` has been moved or replaced, so nothing was run. The \
+         user must stop the sandbox and start it again"
     )]
     WorkspaceReplaced(String),
     #[error(transparent)]
@@ -79,15 +85,18 @@ pub enum SandboxError {
     )]
     NoNamespaces { problem: String, cause: &'static str },
     #[error(
-        "there are no namespaces here, and a weak sandbox needs Landlock from Linux 5.19 or later, which is missing or turned off"
+        "there are no namespaces here, and a weak sandbox needs Landlock from Linux 5.19 or \
+         later, which is missing or turned off"
     )]
     NoLandlock,
     #[error(
-        "without namespaces it has no network or all of it, so --allow-host, --local-port and --publish cannot be kept; leave them out, or give --network"
+        "without namespaces it has no network or all of it, so --allow-host, --local-port and \
+         --publish cannot be kept; leave them out, or give --network"
     )]
     WeakProxy,
     #[error(
-        "without namespaces nothing in the workspace can be protected, so --read-only {0} cannot be kept"
+        "without namespaces nothing in the workspace can be protected, so --read-only {0} cannot \
+         be kept"
     )]
     WeakProtection(String),
     #[error("its warden ended, or did not answer ({0})")]

@@ -20,13 +20,15 @@ pub fn gaps_of(Layout { rights, walls, .. }: &Layout, findings: &Findings) -> Ve
     let others = [
         (
             is_weak,
-            "a command can change git's hooks and config, agents' and editors' settings and .envrc. A reply names each such change.",
+            "a command can change git's hooks and config, agents' and editors' settings and \
+             .envrc. A reply names each such change.",
         ),
         (is_weak, "a command can open your terminals, to write to them or to read what you type."),
         (is_weak, "a command can list your processes, and lower their priority and their limits."),
         (
             is_weak,
-            "a command can change the mode and the times of any of your files, and learn whether a hidden one exists.",
+            "a command can change the mode and the times of any of your files, and learn whether \
+             a hidden one exists.",
         ),
         (
             is_weak && !landlock.guards_truncation(),
@@ -38,7 +40,8 @@ pub fn gaps_of(Layout { rights, walls, .. }: &Layout, findings: &Findings) -> Ve
         ),
         (
             is_weak && !rights.has_unix_sockets,
-            "commands cannot use Unix sockets at all, since this kernel cannot tell theirs from yours.",
+            "commands cannot use Unix sockets at all, since this kernel cannot tell theirs from \
+             yours.",
         ),
         (
             !is_weak && !landlock.guards_sockets(),
@@ -47,7 +50,8 @@ pub fn gaps_of(Layout { rights, walls, .. }: &Layout, findings: &Findings) -> Ve
         ),
         (
             !is_weak && walls.shares_network && !landlock.guards_signals(),
-            "a command can connect to your abstract Unix sockets, such as X11's. Stopping that needs Linux 6.12 with Landlock.",
+            "a command can connect to your abstract Unix sockets, such as X11's. Stopping that \
+             needs Linux 6.12 with Landlock.",
         ),
         (
             findings.can_link_among_logs,

@@ -66,7 +66,8 @@ fn become_daemon(
     if !layout.walls.is_weak {
         confine::arrange(&layout.mounts).map_err(|error| {
             if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) {
-                let cause = "a container or a security module forbids these mounts, or Linux is older than 5.12";
+                let cause = "a container or a security module forbids these mounts, or Linux is older \
+                     than 5.12";
                 SandboxError::NoNamespaces { problem: error.to_string(), cause }.into()
             } else { Failure::cannot("arrange its files")(error) }
         })?;

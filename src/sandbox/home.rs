@@ -1,6 +1,7 @@
 //! What a sandbox's own home is given from the user's, so that tools work there.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,7 +19,11 @@ use crate::sys::small_file;
 const GIT_KEYS: &str = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile))$";
 
 /// Git could not record a new branch's upstream in the repository's config, and would fail.
-const GIT_START: &str = "# Written by tailcap at each start.\n[branch]\nautoSetupMerge = false\n";
+const GIT_START: &str =
+    "[branch]\nautoSetupMerge = false\n[core]\nexcludesFile = ~/.config/git/tailcap-ignore\n";
+
+/// `git config --global` writes to this file, so what tailcap renews at each start is in another.
+const GIT_CONFIG: (&str, &str) = (".config/git/config", "[include]\npath = tailcap\n");
 
 const LONGEST_IGNORE_FILE: u64 = 64 << 10;
 
@@ -96,9 +101,11 @@ impl Furnishings {
         let ignored = ignore_file
             .and_then(|file| small_file::read(&file, LONGEST_IGNORE_FILE).ok())
             .unwrap_or_default();
-        self.files
-            .push((".config/git/ignore".into(), String::from_utf8_lossy(&ignored).into_owned()));
-        self.files.push((".config/git/config".into(), config));
+        self.files.push((
+            ".config/git/tailcap-ignore".into(),
+            String::from_utf8_lossy(&ignored).into_owned(),
+        ));
+        self.files.push((".config/git/tailcap".into(), config));
     }
 
     /// Call it once confined, since an earlier command may have left links in the home. What it has
@@ -112,6 +119,8 @@ impl Furnishings {
         for (path, target) in &self.links {
             let _ = symlink(target, place(path));
         }
+        let _ = fs::File::create_new(place(GIT_CONFIG.0.as_ref()))
+            .and_then(|mut file| file.write_all(GIT_CONFIG.1.as_bytes()));
         for (path, text) in &self.files {
             let path = place(path);
             // To open a FIFO would block.

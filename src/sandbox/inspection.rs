@@ -152,6 +152,7 @@ impl Guarantees {
             .iter()
             .filter(is_same)
             .filter(|(path, _)| !self.walls.is_weak || fs::read_dir(path).is_ok());
+        let why = "root has only the rights of the files' owner there";
         let locked = self
             .writable
             .iter()
@@ -159,7 +160,7 @@ impl Guarantees {
             .filter(|path| access(*path, AccessFlags::W_OK).is_err());
         missing
             .chain(exposed.map(|(path, _)| format!("{} is not hidden", quote(path))))
-            .chain(locked.map(|path| format!("{} is not writable: there root has only the rights of the files' owner and group", quote(path))))
+            .chain(locked.map(|path| format!("{} is not writable: {why}", quote(path))))
             .collect()
     }
 

@@ -135,7 +135,8 @@ impl Layout {
             ("/dev/pts".into(), Mount::Terminals),
             ("/proc".into(), Mount::Processes),
         ]);
-        // Killing a process does not free shared memory, so it must not be able to use up the limit.
+        // Killing a process does not free shared memory, so it must not be able to use up the
+        // limit.
         mounts.insert(
             "/dev/shm".into(),
             Mount::SharedMemory { bytes: plan.request.memory.unwrap_or(DEFAULT_MEMORY) / 4 },
@@ -242,7 +243,11 @@ fn enclosing<'a>(
 
 /// Whether `path` would show what it does outside.
 fn is_as_outside(mounts: &BTreeMap<PathBuf, Mount>, path: &Path) -> bool {
-    enclosing(mounts, path).is_none_or(|(above, mount)| matches!(mount, Mount::Readable(source) | Mount::Writable(source) if source == above))
+    match enclosing(mounts, path) {
+        Some((above, Mount::Readable(source) | Mount::Writable(source))) => source == above,
+        Some(_) => false,
+        None => true,
+    }
 }
 
 /// The mounts above `path` must have been added.
@@ -270,7 +275,8 @@ fn add_if_needed(mounts: &mut BTreeMap<PathBuf, Mount>, path: PathBuf, mount: Mo
     mounts.insert(path, mount);
 }
 
-/// The fewest paths that cover all of `directory` but `withheld`. Landlock has only rules that allow.
+/// The fewest paths that cover all of `directory` but `withheld`. Landlock has only rules that
+/// allow.
 fn all_but(directory: &Path, withheld: &[PathBuf]) -> Vec<PathBuf> {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut paths = Vec::new();

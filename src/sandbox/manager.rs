@@ -25,7 +25,8 @@ const PROGRAM_DIRECTORIES: [&str; 3] = ["/usr/bin", "/bin", "/run/current-system
 const SETTINGS: [&str; 5] =
     ["Type=exec", "KillMode=mixed", "TimeoutStopSec=15", "OOMPolicy=continue", "MemorySwapMax=0"];
 
-/// Proof that the user's systemd manager is reachable. It holds the directory of systemd's programs.
+/// Proof that the user's systemd manager is reachable. It holds the directory of systemd's
+/// programs.
 pub struct Manager(PathBuf);
 
 impl Manager {

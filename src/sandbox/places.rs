@@ -38,7 +38,8 @@ pub enum Part {
     Control,
     /// The socket at which `start` waits for the warden.
     Starter,
-    /// The warden holds this lock for as long as it runs. The file says which directory the workspace is.
+    /// The warden holds this lock for as long as it runs. The file says which directory the
+    /// workspace is.
     Life,
     /// Whoever starts or stops it holds this one.
     Turn,
@@ -134,8 +135,8 @@ pub fn lock(path: &Path, timeout: Duration) -> Result<Option<File>, Failure> {
     }
 }
 
-/// A sandbox's own directories. No command can change the one that holds them, and so swap one for a
-/// link.
+/// A sandbox's own directories. No command can change the one that holds them, and so swap one for
+/// a link.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Storage {
     pub home: PathBuf,

@@ -30,15 +30,17 @@ pub struct Request {
     #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(LEAST_TASKS..=MOST_TASKS))]
     pub tasks: Option<u32>,
-    /// A host that commands can reach through the proxy; *.example.org covers subdomains; repeat for
-    /// more
+    /// A host that commands can reach through the proxy; *.example.org covers subdomains; repeat
+    /// for more
     #[arg(long, value_name = "HOST[:PORT]", value_delimiter = ',')]
     pub allow_host: Vec<HostRule>,
     /// A port on this machine's loopback that commands can reach at the same address
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     pub local_port: Vec<u16>,
     /// A port on the sandbox's loopback that you can reach on this machine's
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     pub publish: Vec<u16>,
     #[command(flatten)]
     pub openings: Openings,
@@ -57,11 +59,12 @@ pub struct Openings {
     /// Share this machine's network, and the services on its loopback
     #[arg(long)]
     pub network: bool,
-    /// A further path that commands can read, or one in the workspace that they cannot change; repeat
-    /// for more
+    /// A further path that commands can read, or one in the workspace that they cannot change;
+    /// repeat for more
     #[arg(long, value_name = "PATH")]
     pub read_only: Vec<PathBuf>,
-    /// A further path that commands can change, or a protected one in the workspace; repeat for more
+    /// A further path that commands can change, or a protected one in the workspace; repeat for
+    /// more
     #[arg(long, value_name = "PATH")]
     pub writable: Vec<PathBuf>,
 }

@@ -1,5 +1,5 @@
-//! Guarding the workspace of a system sandbox. Its daemon cannot mount, so its unit starts a process
-//! of root's that pins paths for it.
+//! Guarding the workspace of a system sandbox. Its daemon cannot mount, so its unit starts a
+//! process of root's that pins paths for it.
 
 use std::io::{self, ErrorKind};
 use std::os::unix::net::{UnixListener, UnixStream};

@@ -1,7 +1,7 @@
 //! The parts of hidden directories that the caller's `PATH` leads to.
 //!
-//! Tools keep their credentials beside their programs, under any name. So of a tool's directory only
-//! the usual parts of an installation are shown, and not all but the known secrets.
+//! Tools keep their credentials beside their programs, under any name. So of a tool's directory
+//! only the usual parts of an installation are shown, and not all but the known secrets.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;

@@ -13,8 +13,8 @@ const NO_TERMINAL: &str =
 ///
 /// `docker exec` passes the words on as they are, and `ssh` joins them for another shell to split
 /// again. They work both ways. As they are, bash runs the first script, and the words after it are
-/// unused arguments. Joined, the two lone quotes make that script the name of a start-up file, which
-/// is not read, and bash runs the second.
+/// unused arguments. Joined, the two lone quotes make that script the name of a start-up file,
+/// which is not read, and bash runs the second.
 pub fn words_to_start(mark: &str) -> Vec<String> {
     let arguments = super::shell::Shell::Bash.arguments().join(" ");
     // An interactive bash would shorten the user's history file.

@@ -100,7 +100,8 @@ pub struct WaitCondition {
     /// Whether the goal may still be met after the command has succeeded, by a process that it left
     /// running.
     pub outlasts_command: bool,
-    /// No prompt ends the call before this time, since the program has not been silent for long enough.
+    /// No prompt ends the call before this time, since the program has not been silent for long
+    /// enough.
     pub unsettled_until: Option<Instant>,
 }
 

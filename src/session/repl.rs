@@ -18,8 +18,8 @@ pub enum Prompt {
 }
 
 impl Prompt {
-    /// Like [`Prompt::at_end_of`], for a program that may have a line editor open. A shell's prompt can
-    /// be any text, but its editor asks for pastes to be marked.
+    /// Like [`Prompt::at_end_of`], for a program that may have a line editor open. A shell's prompt
+    /// can be any text, but its editor asks for pastes to be marked.
     pub fn shown(line: &str, takes_pastes: bool) -> Option<Self> {
         let starts_with_arrow = line.starts_with(['➜', '→', '❯', '➤']);
         let is_custom = (takes_pastes || starts_with_arrow)

@@ -100,11 +100,12 @@ impl Shell {
         format!("\\builtin eval {script}; {ARM}\n")
     }
 
-    /// What [`Shell::line_to_run`] is for such a shell. The command is typed once, so tracing is off
-    /// until it starts.
+    /// What [`Shell::line_to_run`] is for such a shell. The command is typed once, so tracing is
+    /// off until it starts.
     pub fn line_to_run_far(script: &str) -> String {
         format!(
-            "{{ __tailcap_begin_far && :; }} 2>/dev/null; \\builtin eval \"$__tailcap_trace\"{script}; {ARM}\n"
+            "{{ __tailcap_begin_far && :; }} 2>/dev/null; \\builtin eval \
+             \"$__tailcap_trace\"{script}; {ARM}\n"
         )
     }
 

@@ -50,8 +50,8 @@ impl ShellState {
         state
     }
 
-    /// Reads the report of a shell behind `--via`: its directory, and then its umask and its exports,
-    /// as two quoted words.
+    /// Reads the report of a shell behind `--via`: its directory, and then its umask and its
+    /// exports, as two quoted words.
     pub fn parse_words(mut report: &[u8]) -> Option<Self> {
         let words = take_line(&mut report);
         let [directory, rest, ..] = &words[..] else { return None };

@@ -11,7 +11,8 @@ pub struct Assignment {
     /// The table in the changed one that holds the key, if the key is not directly there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     within: Option<String>,
-    /// Whether the key is at the top of the file instead, where it serves both of an agent's routes.
+    /// Whether the key is at the top of the file instead, where it serves both of an agent's
+    /// routes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_shared: bool,
     pub key: String,

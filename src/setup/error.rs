@@ -40,11 +40,13 @@ pub enum SetupError {
     #[error("it is set up with{0}, which this would drop.")]
     WouldDrop(String),
     #[error(
-        "its own shell tool cannot go through tailcap. It can have tailcap as a second shell, over MCP, which the model may ignore. {caution}\nTo add that: {command}"
+        "its own shell tool cannot go through tailcap. It can have tailcap as a second shell, \
+         over MCP, which the model may ignore. {caution}\nTo add that: {command}"
     )]
     OnlyMcp { caution: &'static str, command: String },
     #[error(
-        "with its sandbox on, {agent} cannot start a shell whose path needs quotes, as {path} does; run setup with XDG_DATA_HOME set to a plainer path"
+        "with its sandbox on, {agent} cannot start a shell whose path needs quotes, as {path} \
+         does; run setup with XDG_DATA_HOME set to a plainer path"
     )]
     NeedsPlainPath { agent: &'static str, path: String },
     #[error("unknown agent `{0}`")]

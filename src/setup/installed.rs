@@ -45,7 +45,8 @@ pub(super) fn better_route(record: &Record, records: &[Record]) -> Option<String
     let setup = format!("{} setup {}", own_name(), record.agent.name());
     let flags = &record.target_flags;
     Some(format!(
-        "The shell route is better, since it keeps the agent's own rules and sandbox. To move: {setup} --via shell{flags} --write && {setup} --via mcp --undo"
+        "The shell route is better, since it keeps the agent's own rules and sandbox. To move: \
+         {setup} --via shell{flags} --write && {setup} --via mcp --undo"
     ))
 }
 

@@ -84,10 +84,12 @@ impl Plan {
         match way {
             _ if self.records.iter().any(has_block) => "",
             Route::Shell => {
-                "Without --instructions, the model is told nothing of tailcap: its digests, its sessions or how to read what was cut.\n"
+                "Without --instructions, the model is told nothing of tailcap: its digests, its \
+                 sessions or how to read what was cut.\n"
             }
             Route::Mcp => {
-                "With --instructions, the model is also told to run commands with tailcap's tools.\n"
+                "With --instructions, the model is also told to run commands with tailcap's \
+                 tools.\n"
             }
         }
     }

@@ -52,7 +52,11 @@ fn cautions(agent: Agent, integration: Route, target: &Target) -> String {
     let mut lines = Vec::new();
     let entrance = agent.shell_setup(false).map(|shell| &shell.entrance).ok();
     if integration == Route::Shell && entrance == Some(&Entrance::StartUpFile) {
-        lines.push("A command that gets a terminal, or that the model runs from a script, is left as it is.".to_owned());
+        lines.push(
+            "A command that gets a terminal, or that the model runs from a script, is left as \
+                 it is."
+                .to_owned(),
+        );
     }
     if integration == Route::Mcp {
         lines.extend(agent.mcp_cautions(*target == Target::Local).into_iter().map(str::to_owned));
@@ -138,7 +142,8 @@ fn raised_cap(
 }
 
 impl Plan {
-    /// Without `shell`, the plan adds tailcap as an MCP server. `config` is the config file as it will be.
+    /// Without `shell`, the plan adds tailcap as an MCP server. `config` is the config file as it
+    /// will be.
     pub fn new(
         agent: Agent,
         shell: Option<&ShellSetup>,

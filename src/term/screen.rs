@@ -114,7 +114,8 @@ impl Screen {
     }
 
     /// Whether a program has taken over either screen. On the main one, `top` and its like hide the
-    /// cursor and ask for the cursor keys, which neither a progress bar nor a line editor does both of.
+    /// cursor and ask for the cursor keys, which neither a progress bar nor a line editor does both
+    /// of.
     pub fn is_drawn_on(&self) -> bool {
         self.is_full_screen()
             || (self.application_cursor_keys() && !self.grid.terminal.cursor().visible)

@@ -12,7 +12,8 @@ use crate::sys;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Answer a call after this long at the latest, with a handle if its command goes on [default: as long as the host allows]
+    /// Answer a call after this long at the latest, with a handle if its command goes on [default:
+    /// as long as the host allows]
     #[arg(long, value_name = "SECS", value_parser = values::duration)]
     reply_after: Option<Duration>,
     #[command(flatten)]

@@ -26,7 +26,8 @@ pub struct KnownHost {
     /// last wins.
     pub cap_files: &'static [Layer],
     pub cap_settings: &'static [CapSetting],
-    /// A key of its settings, and a value that raises its caps. Setup writes that if the key is not set.
+    /// A key of its settings, and a value that raises its caps. Setup writes that if the key is not
+    /// set.
     pub raised_cap: Option<(&'static str, u32)>,
     /// `None` if it reads the usual temporary directory without asking.
     pub readable: Option<Readable>,

@@ -205,7 +205,8 @@ impl Session {
                 Outcome::in_state(State::Running).after(elapsed)
             }
             Status::WaitingForInput { password, is_guess } => {
-                // A prompt that is recognised, of a program that is seen to watch the keys, leaves no doubt.
+                // A prompt that is recognised, of a program that is seen to watch the keys, leaves
+                // no doubt.
                 let is_guess = (is_guess && hint != Hint::TypeAtPrompt)
                     || (is_far && self.machine.phase() == Phase::Running);
                 context.add(match hint {

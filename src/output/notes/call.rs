@@ -31,8 +31,8 @@ pub enum CallNote {
     First(String),
     /// These jobs and sessions have ended, each with its status, or none if its connection dropped.
     Ended(Vec<(String, Option<u8>)>),
-    /// A job runs again. `status` is that of its last run if that had ended unnoticed, and `unread` is
-    /// the note on that run's last output.
+    /// A job runs again. `status` is that of its last run if that had ended unnoticed, and `unread`
+    /// is the note on that run's last output.
     Restarted {
         status: Option<u8>,
         unread: Option<String>,

@@ -44,7 +44,8 @@ pub enum Refused {
         path: String,
         wanted: String,
     },
-    /// `path` is in the sandbox's own home or `/tmp`, and `outside` is the user's file of that name.
+    /// `path` is in the sandbox's own home or `/tmp`, and `outside` is the user's file of that
+    /// name.
     Elsewhere {
         path: String,
         outside: String,
@@ -61,8 +62,10 @@ impl SandboxNote {
             Self::Changed { paths, more } => {
                 let paths: Vec<_> = paths.iter().map(quote).collect();
                 let more = if *more > 0 { format!(" and {more} more") } else { String::new() };
-                say(format!("New or changed: {}{more}.", paths.join(", ")))
-                    .and("Such files make git, agents or editors run commands outside the sandbox, so tell the user.")
+                say(format!("New or changed: {}{more}.", paths.join(", "))).and(
+                    "Such files make git, agents or editors run commands outside the sandbox, \
+                         so tell the user.",
+                )
             }
         };
         words.with_priority(Priority::Loss)
@@ -72,18 +75,51 @@ impl SandboxNote {
 impl Refused {
     fn statement(&self) -> String {
         match self {
-            Self::Hosts(hosts) => format!("The sandbox refused to connect to {}: not on its list.", hosts.join(", ")),
-            Self::LocalAddress { host, address } => format!("The sandbox refused to connect to {host}: it leads to the local address {address}."),
-            Self::Direct => "The sandbox refuses direct connections and DNS. Its only way out is the proxy in $HTTPS_PROXY, which also speaks SOCKS5.".into(),
-            Self::Network => "The sandbox refuses all use of the network, loopback included.".into(),
-            Self::Loopback(port) => format!("The sandbox has a loopback of its own, on which nothing listens at port {port}. It refuses a server that runs outside."),
+            Self::Hosts(hosts) => {
+                format!("The sandbox refused to connect to {}: not on its list.", hosts.join(", "))
+            }
+            Self::LocalAddress { host, address } => format!(
+                "The sandbox refused to connect to {host}: it leads to the local address \
+                 {address}."
+            ),
+            Self::Direct => {
+                "The sandbox refuses direct connections and DNS. Its only way out is the proxy in \
+                 $HTTPS_PROXY, which also speaks SOCKS5."
+                    .into()
+            }
+            Self::Network => {
+                "The sandbox refuses all use of the network, loopback included.".into()
+            }
+            Self::Loopback(port) => format!(
+                "The sandbox has a loopback of its own, on which nothing listens at port {port}. \
+                 It refuses a server that runs outside."
+            ),
             Self::Temporary(path) => format!("The sandbox refused to change {}.", quote(path)),
-Self::Write { path, .. } => format!("The sandbox refused to change {}: it is outside the workspace.", quote(path)),
-            Self::Guarded(path) => format!("The sandbox refused to change, move or remove {}: it is protected, or holds something that is.", quote(path)),
-            Self::Never(path) => format!("The sandbox refused that use of {}, which is outside the workspace.", quote(path)),
-            Self::Hidden { path, .. } => format!("The sandbox refuses access to {}, whether or not it exists.", quote(path)),
-            Self::Elsewhere { path, outside } if path == outside => format!("The sandbox has its own temporary files, and refuses access to any {} that was made outside.", quote(path)),
-            Self::Elsewhere { outside, .. } => format!("The sandbox has a home of its own, and refuses access to the user's {}.", quote(outside)),
+            Self::Write { path, .. } => format!(
+                "The sandbox refused to change {}: it is outside the workspace.",
+                quote(path)
+            ),
+            Self::Guarded(path) => format!(
+                "The sandbox refused to change, move or remove {}: it is protected, or holds \
+                 something that is.",
+                quote(path)
+            ),
+            Self::Never(path) => format!(
+                "The sandbox refused that use of {}, which is outside the workspace.",
+                quote(path)
+            ),
+            Self::Hidden { path, .. } => {
+                format!("The sandbox refuses access to {}, whether or not it exists.", quote(path))
+            }
+            Self::Elsewhere { path, outside } if path == outside => format!(
+                "The sandbox has its own temporary files, and refuses access to any {} that was \
+                 made outside.",
+                quote(path)
+            ),
+            Self::Elsewhere { outside, .. } => format!(
+                "The sandbox has a home of its own, and refuses access to the user's {}.",
+                quote(outside)
+            ),
             Self::Rights => "The sandbox refuses sudo, mounts and new namespaces.".into(),
         }
     }

@@ -190,8 +190,12 @@ impl SessionNote {
             Self::WaitingForPassword { name, is_guess } => {
                 let attach = hints.for_a_person().session("attach", name, ["", ""]);
                 let others = SessionCalls { name, hints }.ways_to_answer();
-                status(if *is_guess { "It seems to ask for a password." } else { "Waiting for a password." })
-                    .and(format!("A person can type it: `{attach}`. {others}"))
+                status(if *is_guess {
+                    "It seems to ask for a password."
+                } else {
+                    "Waiting for a password."
+                })
+                .and(format!("A person can type it: `{attach}`. {others}"))
             }
             Self::AtPrompt { is_repeat: true, is_guess, .. } => waiting(*is_guess),
             Self::AtPrompt { name, is_guess, .. } => waiting(*is_guess)
@@ -273,25 +277,48 @@ impl SessionNote {
                  remain.",
             ),
             Self::NoSessions => say("No sessions."),
-Self::NewerOutput => say("Newer output follows the first match, so go by the end.").and(format!("To wait until it stops, add {}.", hints.argument("settle", 1))),
-Self::NotSettled => say("It has not been silent for long enough, so more may follow."),
-Self::NoNews(running) if running.is_empty() => status("Nothing is running in any of them."),
-Self::NoNews(running) => {
- let names: Vec<_> = running.iter().map(quote).collect();
- status(format!("Still running: {}.", shorten(&names.join(", "), 500))).and("Their output is still unread.")
-}
-Self::OthersLeft(number) => say(format!("Left running, in other projects: {}.", count(*number as u64, "session"))),
-Self::NoneMatched => say("None has shown what you waited for."),
-Self::HungUp => status("The old command did not end, so its connection was closed. It may still be running there."),
-Self::Restarted => say("Restarted."),
-Self::NotConnected { has_session: false } => status("No shell was reached, so there is no session."),
-Self::NotConnected { has_session: true } => status("No shell was reached.").and(RECONNECTS),
-Self::Connecting => status("Not connected yet."),
-Self::Connected(name) => say("Connected.").and(format!("Run a command: `{}`.", SessionCalls { name, hints }.exec())),
-Self::NotRun => status("The command was not run."),
-Self::Unanswered => status("The far shell has not begun the command yet, so the connection may be down."),
-Self::Dropped { was_running: true } => status("The connection dropped before the command ended, so its real status is not known. It may have finished or still be running, and is not run again.").and(RECONNECTS),
-Self::Dropped { was_running: false } => status("The connection dropped while nothing was running.").and(RECONNECTS),
+            Self::NewerOutput => say("Newer output follows the first match, so go by the end.")
+                .and(format!("To wait until it stops, add {}.", hints.argument("settle", 1))),
+            Self::NotSettled => say("It has not been silent for long enough, so more may follow."),
+            Self::NoNews(running) if running.is_empty() => {
+                status("Nothing is running in any of them.")
+            }
+            Self::NoNews(running) => {
+                let names: Vec<_> = running.iter().map(quote).collect();
+                status(format!("Still running: {}.", shorten(&names.join(", "), 500)))
+                    .and("Their output is still unread.")
+            }
+            Self::OthersLeft(number) => say(format!(
+                "Left running, in other projects: {}.",
+                count(*number as u64, "session")
+            )),
+            Self::NoneMatched => say("None has shown what you waited for."),
+            Self::HungUp => status(
+                "The old command did not end, so its connection was closed. It may still be \
+                 running there.",
+            ),
+            Self::Restarted => say("Restarted."),
+            Self::NotConnected { has_session: false } => {
+                status("No shell was reached, so there is no session.")
+            }
+            Self::NotConnected { has_session: true } => {
+                status("No shell was reached.").and(RECONNECTS)
+            }
+            Self::Connecting => status("Not connected yet."),
+            Self::Connected(name) => say("Connected.")
+                .and(format!("Run a command: `{}`.", SessionCalls { name, hints }.exec())),
+            Self::NotRun => status("The command was not run."),
+            Self::Unanswered => status(
+                "The far shell has not begun the command yet, so the connection may be down.",
+            ),
+            Self::Dropped { was_running: true } => status(
+                "The connection dropped before the command ended, so its real status is not \
+                 known. It may have finished or still be running, and is not run again.",
+            )
+            .and(RECONNECTS),
+            Self::Dropped { was_running: false } => {
+                status("The connection dropped while nothing was running.").and(RECONNECTS)
+            }
         }
     }
 }

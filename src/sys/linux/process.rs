@@ -42,7 +42,8 @@ pub fn current_umask() -> Option<u32> {
 }
 
 /// Makes the child that `start` starts the kernel's first choice when memory runs out, ahead of its
-/// supervisors. It inherits the score, since to set it in the child would take a slower way to start.
+/// supervisors. It inherits the score, since to set it in the child would take a slower way to
+/// start.
 pub fn prefer_for_oom_kill<T>(start: impl FnOnce() -> T) -> T {
     const SCORE: &str = "/proc/self/oom_score_adj";
     let own = std::fs::read(SCORE).and_then(|own| std::fs::write(SCORE, "1000").map(|()| own));
@@ -71,9 +72,9 @@ pub fn map_large_blocks() {
     }
 }
 
-/// Restricts lookups to `/etc/passwd`, `/etc/hosts` and DNS. Any other source is a shared library, and loading one
-/// crashes a statically linked program. This is needed because libraries look the user up when
-/// `HOME` is not set.
+/// Restricts lookups to `/etc/passwd`, `/etc/hosts` and DNS. Any other source is a shared library,
+/// and loading one crashes a statically linked program. This is needed because libraries look the
+/// user up when `HOME` is not set.
 pub fn use_local_accounts_only() {
     #[cfg(target_env = "gnu")]
     {
@@ -86,7 +87,8 @@ pub fn use_local_accounts_only() {
         static ONCE: std::sync::Once = std::sync::Once::new();
         ONCE.call_once(|| {
             for (database, sources) in [(c"passwd", c"files"), (c"hosts", c"files dns")] {
-                // SAFETY: both strings end in NUL, and the first call comes before any thread is started.
+                // SAFETY: both strings end in NUL, and the first call comes before any thread is
+                // started.
                 unsafe { __nss_configure_lookup(database.as_ptr(), sources.as_ptr()) };
             }
         });

@@ -32,7 +32,8 @@ impl Server {
                     let file = root.join(request.split(' ').nth(1).unwrap().trim_matches('/'));
                     let body = std::fs::read(file).unwrap_or(b"hello\n".into());
                     let head = format!(
-                        "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                        "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: \
+                         {}\r\nConnection: close\r\n\r\n",
                         body.len()
                     );
                     let _ = client.get_mut().write_all(&[head.as_bytes(), &body].concat());

@@ -99,7 +99,8 @@ fn the_users_sockets_and_network_are_out_of_reach() {
             sandbox.started.errors.contains("that you make later"),
             "{kernel:?}"
         );
-        let own = "python3 -c 'import socket as s; l = s.socket(s.AF_UNIX); l.bind(\"in\"); l.listen(); s.socket(s.AF_UNIX).connect(\"in\")'";
+        let own = "python3 -c 'import socket as s; l = s.socket(s.AF_UNIX); l.bind(\"in\"); \
+                 l.listen(); s.socket(s.AF_UNIX).connect(\"in\")'";
         assert_eq!(
             sandbox.run(own).status != 0,
             sandbox.started.errors.contains("cannot use Unix sockets"),
@@ -145,7 +146,12 @@ fn commands_gain_no_rights_and_get_no_variables() {
         sandbox.stops("unshare --user true").says(1, "refuses sudo, mounts and new namespaces");
         sandbox.stops("touch program; chmod u+s program");
         sandbox.stops("grep 'NoNewPrivs:.0' /proc/self/status");
-        sandbox.run("grep -c 'Cap\\(Eff\\|Prm\\):.0*$' /proc/self/status; [ -e /dev/kmsg ] && : </dev/kmsg; echo").says(0, "2\n");
+        sandbox
+            .run(
+                "grep -c 'Cap\\(Eff\\|Prm\\):.0*$' /proc/self/status; [ -e /dev/kmsg ] && : \
+                 </dev/kmsg; echo",
+            )
+            .says(0, "2\n");
         // Its own value is written back, in case that should succeed.
         assert_ne!(
             sandbox
@@ -158,7 +164,12 @@ fn commands_gain_no_rights_and_get_no_variables() {
             sandbox.run(&format!("tailcap sandbox {action}")).says(125, "Only the user can");
         }
         let (runtime, state) = (sandbox.at("run"), sandbox.at("home/.local/state"));
-        sandbox.run(&format!("env -u TAILCAP_IN_SANDBOX XDG_RUNTIME_DIR={runtime} XDG_STATE_HOME={state} tailcap sandbox allow box example.org")).says(125, "");
+        sandbox
+            .run(&format!(
+                "env -u TAILCAP_IN_SANDBOX XDG_RUNTIME_DIR={runtime} XDG_STATE_HOME={state} \
+                 tailcap sandbox allow box example.org"
+            ))
+            .says(125, "");
         sandbox.tailcap(&["sandbox", "list"]).says(0, "no network");
     }
 }

@@ -58,7 +58,12 @@ fn a_build_a_debugger_and_a_session_work_on_each_kernel() {
     for kernel in Kernel::all().filter(|_| has("make") && has("cc") && has("gdb")) {
         let sandbox = Sandbox::on(kernel, World::new(), &[]);
         sandbox.write("hello.c", "int puts(const char *); int main(void) { puts(\"from C\"); }");
-        sandbox.run("nice make -s -j2 hello && ./hello; tar cf a.tar hello && tar xf a.tar; cat <(echo piped)").is(0, "from C\npiped\n");
+        sandbox
+            .run(
+                "nice make -s -j2 hello && ./hello; tar cf a.tar hello && tar xf a.tar; cat \
+                 <(echo piped)",
+            )
+            .is(0, "from C\npiped\n");
         sandbox.run("gdb -nx -batch -ex run ./hello").says(0, "exited normally");
         sandbox
             .tailcap(&["--sandbox=box", "--preset=agent", "-c", "make nothing 2>&1 | tail -n 1"])

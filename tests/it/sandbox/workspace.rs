@@ -7,9 +7,18 @@ use crate::support::{World, has, wait_until};
 
 fn repository() -> Option<World> {
     let world = has("git").then(World::new)?;
-    world.write("../home/.gitconfig", "[user]\nname = A \\\"B\\\" C\nemail = a@example.invalid\n[init]\ndefaultBranch = main\n[github]\ntoken = hunter2\n");
+    world.write(
+        "../home/.gitconfig",
+        "[user]\nname = A \\\"B\\\" C\nemail = a@example.invalid\n[init]\ndefaultBranch = \
+                 main\n[github]\ntoken = hunter2\n",
+    );
     world.write("../home/.config/git/ignore", ".env\n");
-    world.bash("git init -q && mkdir -p app/src && touch app/src/one && git add . && git commit -qm first").is(0, "");
+    world
+        .bash(
+            "git init -q && mkdir -p app/src && touch app/src/one && git add . && git commit \
+                 -qm first",
+        )
+        .is(0, "");
     Some(world)
 }
 

@@ -34,7 +34,8 @@ fn the_end_of_a_job_or_of_a_sessions_command_is_told_once_and_its_output_stays()
         assert_eq!(
             next_news(&mut read),
             format!(
-                "text\n\n[Meanwhile {name} ended with status 3. For the rest of its output: {hint}.]\n"
+                "text\n\n[Meanwhile {name} ended with status 3. For the rest of its output: \
+                 {hint}.]\n"
             )
         );
         assert_eq!(read(), "text\n");

@@ -12,7 +12,8 @@ const SSHD: &str = "/usr/sbin/sshd";
 
 pub struct Sshd {
     pub server: Child,
-    /// For `ssh -F`. The host `box` asks nothing, and `stranger` asks about its key and for [`PASSPHRASE`].
+    /// For `ssh -F`. The host `box` asks nothing, and `stranger` asks about its key and for
+    /// [`PASSPHRASE`].
     pub config: PathBuf,
 }
 

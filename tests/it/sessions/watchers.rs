@@ -48,7 +48,11 @@ fn a_watcher_that_takes_keys_is_not_said_to_wait_for_them() {
         return;
     }
     let world = World::with_session();
-    world.write("watch.py", "import os, select, tty\ntty.setcbreak(0)\nprint('press q')\nselect.select([0, os.pipe()[0]], [], [])\n");
+    world.write(
+        "watch.py",
+        "import os, select, tty\ntty.setcbreak(0)\nprint('press q')\nselect.select([0, \
+                 os.pipe()[0]], [], [])\n",
+    );
     world.exec("python3 watch.py").says(75, MAY_WANT_INPUT);
     world.session(&["list"]).says(0, "may_want_input");
 }

@@ -92,7 +92,8 @@ fn a_script_a_pipeline_of_sh_and_a_missing_binary_get_the_plain_shell() {
 fn the_settings_come_back_exactly_with_or_without_the_record() {
     for before in [
         "model = \"m\" # mine\r\n\r\n[tui]\r\nx = 1\r\n",
-        "[shell_environment_policy]\ninclude_only = [\"PATH\"]\nset = { ZDOTDIR = '/z', CI = \"1\" }\n",
+        "[shell_environment_policy]\ninclude_only = [\"PATH\"]\nset = { ZDOTDIR = '/z', CI = \
+         \"1\" }\n",
         "shell_environment_policy.inherit = \"core\"\ntool_output_token_limit = 3000\n",
     ] {
         let world = World::new();

@@ -89,7 +89,8 @@ fn the_hosts_file_is_read_only_if_the_host_can_have_made_it() {
 
     let original = world.write("../spill/original-output-1798-f89f.txt", log(400));
     let compacted = format!(
-        "Shell output was automatically compacted. Compacted output below. Original at {}; only use if needed.\n\n[omitted]\n{FAILED}",
+        "Shell output was automatically compacted. Compacted output below. Original at {}; only \
+         use if needed.\n\n[omitted]\n{FAILED}",
         original.display()
     );
     assert!(replaced(&world, "cargo test", &compacted).unwrap().contains("400 passing tests"));

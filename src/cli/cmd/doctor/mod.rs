@@ -241,7 +241,8 @@ fn check_agent(agent: &Installed) -> Finding {
     }
     if let Some(name) = agent.lost_variable {
         return Err(format!(
-            "{description}, was set up when you had no {name}, so its commands do not get yours. Set it up again: {command}"
+            "{description}, was set up when you had no {name}, so its commands do not get yours. \
+             Set it up again: {command}"
         ));
     }
     let mut lines = vec![description.clone()];

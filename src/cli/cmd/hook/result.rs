@@ -76,7 +76,8 @@ fn named_file(text: &str) -> Option<(&Path, u64)> {
 }
 
 /// Opens the file that `text` names. A command can print the same sentence, so the file must be
-/// one that the host could have made: its place, its name, its owner and its size must all be right.
+/// one that the host could have made: its place, its name, its owner and its size must all be
+/// right.
 fn saved_output(text: &str) -> Option<(File, u64)> {
     let (path, least_size) = named_file(text)?;
     let is_in_place =

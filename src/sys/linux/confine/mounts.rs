@@ -106,8 +106,8 @@ fn seal_kernel_settings(processes: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Follows no link, so that one which was swapped in cannot lead a mount elsewhere. A link at the end
-/// is itself what is opened.
+/// Follows no link, so that one which was swapped in cannot lead a mount elsewhere. A link at the
+/// end is itself what is opened.
 pub(super) fn open_exactly(from: impl AsFd, path: &Path) -> io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     Ok(openat2(from, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)?)

@@ -18,8 +18,8 @@ use rustix::net::{
     SendAncillaryMessage, SendFlags, SocketFlags, SocketType, recvmsg, sendmsg, socket_with,
 };
 
-/// Gives this process namespaces of its own, under the same ids. Its next child is the first process
-/// in a new pid namespace. Call it before starting any thread.
+/// Gives this process namespaces of its own, under the same ids. Its next child is the first
+/// process in a new pid namespace. Call it before starting any thread.
 pub fn enter_namespaces(shares_network: bool) -> io::Result<()> {
     let (user, group) = (geteuid(), getegid());
     let mut wanted = CloneFlags::CLONE_NEWUSER

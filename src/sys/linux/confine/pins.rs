@@ -2,8 +2,8 @@
 //!
 //! A pin is a read-only mount of the path on itself. The directories above it must not be renamed
 //! either, and the kernel refuses that for a mount point. But files cannot be moved across a mount
-//! point, which would break `git mv`. So a workspace is mounted twice, one copy on top of the other,
-//! and those directories are made mount points in the lower copy, which commands never see.
+//! point, which would break `git mv`. So a workspace is mounted twice, one copy on top of the
+//! other, and those directories are made mount points in the lower copy, which commands never see.
 
 use std::io;
 use std::os::fd::OwnedFd;

@@ -1,5 +1,5 @@
-//! The restrictions that a system sandbox's daemon puts on itself with Landlock, because no unit setting
-//! has them.
+//! The restrictions that a system sandbox's daemon puts on itself with Landlock, because no unit
+//! setting has them.
 
 use std::path::Path;
 
