@@ -1,5 +1,6 @@
 //! The command line: the bash-style entry, and the subcommands.
 
+mod carried_directory;
 mod cmd;
 mod diverted;
 mod error;

@@ -16,10 +16,23 @@ use crate::sys::signals;
 
 /// Returns the status to exit with.
 pub fn call(op: Op, settings: &Settings, diversion: Option<&Diversion>) -> Result<u8, Failure> {
+    call_then(op, settings, diversion, |_| ())
+}
+
+/// The same, and gives `on_details` what came beside the reply.
+pub fn call_then(
+    op: Op,
+    settings: &Settings,
+    diversion: Option<&Diversion>,
+    on_details: impl FnOnce(&Value),
+) -> Result<u8, Failure> {
     let tool = op.operation().scope.tool();
     let is_one_shot = matches!(op.subject(), Subject::OneShot(_));
     let is_ok_on_match = op.waiting().is_some_and(|waiting| waiting.ok_on_match);
     let mut answer = client::call(op, settings, &mut Progress::new(settings))?;
+    if let Some(details) = &answer.details {
+        on_details(details);
+    }
     let text = render(&answer.reply, answer.details.take(), settings)?;
     let is_taken = if let Some(diversion) = diversion {
         diversion.print(&answer.reply, settings).map(|()| true)?

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 
+use super::carried_directory::DirectoryFile;
 use super::error::UsageError;
 use super::invocation::{Invocation, Kind};
 use super::reply;
@@ -13,9 +14,9 @@ use crate::failure::Failure;
 use crate::options::{Key, Op, OsText, RunRequest, Settings, Target, Tool};
 use crate::run;
 use crate::run::nesting::Between;
-use crate::{client, sys};
+use crate::{client, sandbox, sys};
 
-pub fn run(invocation: Invocation) -> Result<u8, Failure> {
+pub fn run(mut invocation: Invocation) -> Result<u8, Failure> {
     let config = Config::load_for_calls(invocation.flags.clone())?;
     let mut settings = config.settings(Tool::Bash, Via::Shell);
     if invocation.as_zsh && config.origin(Tool::Bash, Key::shell).is_none() {
@@ -25,14 +26,38 @@ pub fn run(invocation: Invocation) -> Result<u8, Failure> {
         check_real_shell(&invocation, &settings.target)?;
         return become_shell(&invocation.rest, &settings);
     };
+    let is_hosts_call_to_daemon = invocation.as_shell && settings.target != Target::Local;
+    let last_script = invocation.rest.get_mut(script..).filter(|rest| rest.len() == 1);
+    let directory_file = last_script
+        .filter(|_| is_hosts_call_to_daemon)
+        .and_then(|rest| DirectoryFile::take_from(&mut rest[0]));
     let shell_args = Some(invocation.rest.iter().map(OsText::of).collect());
-    let op = Op::Run(RunRequest { shell_args, ..RunRequest::default() });
+    let request = RunRequest { shell_args, ..RunRequest::default() };
+    if let Some(file) = directory_file {
+        return call_carrying_directory(request, &file, &settings);
+    }
+    let op = Op::Run(request);
     if client::runs_here(&op, &settings.target).is_some()
         && !wants_reply(&invocation, script, &config)
     {
         return become_shell(&invocation.rest, &settings);
     }
     reply::call(op, &settings, None)
+}
+
+fn call_carrying_directory(
+    mut request: RunRequest,
+    file: &DirectoryFile,
+    settings: &Settings,
+) -> Result<u8, Failure> {
+    request.reports_cwd = true;
+    if matches!(&settings.target, Target::Sandbox(name) if name.is_auto()) {
+        // A command has chosen our directory, so that must not choose the sandbox.
+        request.cwd = Some(OsText::of(sandbox::enter_parents_directory()?));
+    }
+    reply::call_then(Op::Run(request), settings, None, |details| {
+        file.write(details);
+    })
 }
 
 /// The zsh in `$SHELL`, or else the one on `PATH`. An agent may have put tailcap itself in that

@@ -71,10 +71,10 @@ fn follow_command(
     let mut signals = Signals::catch(FORWARDED).map_err(Failure::cannot("catch signals"))?;
     let mut was_interrupted = false;
     let mut stopping = None::<Stopping>;
-    let answer = 'call: loop {
+    let (answer, details) = 'call: loop {
         while let Some(mut message) = wire.try_receive::<Received>().map_err(lost)? {
             if let Some(answer) = message.take_answer(settings) {
-                break 'call answer;
+                break 'call (answer, message.details);
             }
             wants_input |= message.input_taken;
             if let Some(notice) = message.take_notice(settings) {
@@ -104,7 +104,7 @@ fn follow_command(
             let _ = wire.send(&follow_up);
         }
     };
-    Ok(Answer { was_interrupted, ..Answer::new(answer?, Source::Daemon(wire)) })
+    Ok(Answer { was_interrupted, details, ..Answer::new(answer?, Source::Daemon(wire)) })
 }
 
 /// A signal has asked us to stop. The command may take its time over that, or ignore it, but a

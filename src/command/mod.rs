@@ -18,4 +18,8 @@ pub use self::line::CommandLine;
 pub use self::programs::has;
 pub use self::shell::Shell;
 pub use self::source::Source;
+pub use self::words::only_word;
 pub use self::writers::writers;
+
+/// A script's last step, which the path of a file follows.
+pub const THEN_SAVE_DIRECTORY: &str = " && pwd -P >| ";

@@ -49,6 +49,13 @@ pub fn pipelines(script: &str) -> Vec<Vec<Stage>> {
     splitter.pipelines
 }
 
+/// `text` without its quotes, if it is one word.
+pub fn only_word(text: &str) -> Option<String> {
+    let [pipeline] = <[_; 1]>::try_from(pipelines(text)).ok()?;
+    let [stage] = <[_; 1]>::try_from(pipeline).ok()?;
+    <[_; 1]>::try_from(stage.words).ok().map(|[word]| word)
+}
+
 impl Splitter {
     fn take(&mut self, c: char, rest: &mut Peekable<Chars>) {
         match c {

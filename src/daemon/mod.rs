@@ -3,6 +3,7 @@
 pub mod access;
 mod connection;
 mod error;
+mod final_directory;
 pub mod keeper;
 pub mod listener;
 pub mod policy;

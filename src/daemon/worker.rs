@@ -15,6 +15,7 @@ use nix::sys::signal::Signal;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::error::DaemonError;
+use super::final_directory::FinalDirectory;
 use super::policy::Policy;
 use crate::capture::sweep;
 use crate::failure::Failure;
@@ -145,9 +146,14 @@ fn serve_file(file: FileRequest, request: &Request, policy: &Policy) -> Result<R
     })
 }
 
-fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, Input), Failure> {
+fn start(
+    mut run: RunRequest,
+    request: &Request,
+    policy: &Policy,
+) -> Result<(Job, Input, Option<FinalDirectory>), Failure> {
     policy.become_caller(&request.caller)?;
-    let mut launch = run::launch_of(run, &request.settings)?;
+    let final_directory = FinalDirectory::watch(&mut run)?;
+    let mut launch = run::launch_of(&run, &request.settings)?;
     let command = &mut launch.command;
     let mut input = Input::default();
     command.stdin(Stdio::null());
@@ -159,7 +165,7 @@ fn start(run: &RunRequest, request: &Request, policy: &Policy) -> Result<(Job, I
     }
     let mut job = policy.start_command(|| Job::start(launch, request.settings.clone()))?;
     job.walls.clone_from(&policy.walls);
-    Ok((job, input))
+    Ok((job, input, final_directory))
 }
 
 fn serve_command(
@@ -169,7 +175,7 @@ fn serve_command(
     policy: &Policy,
 ) -> io::Result<()> {
     let limit_hits = policy.limit_hits();
-    let (mut job, mut input) = match start(run, request, policy) {
+    let (mut job, mut input, final_directory) = match start(run.clone(), request, policy) {
         Ok(started) => started,
         Err(failure) => return wire.send(&Sent::from(Err(failure.masked(&request.settings)))),
     };
@@ -206,7 +212,8 @@ fn serve_command(
         job.add_note(note);
     }
     let reply = job.finish();
-    let sent = wire.send(&Sent::from(Ok(reply.clone())));
+    let details = final_directory.and_then(FinalDirectory::details);
+    let sent = wire.send(&Sent { details, ..Sent::from(Ok(reply.clone())) });
     sweep::after_reply(&request.settings.spill, &reply);
     if full_background.is_some() {
         job.into_background().0.end_and_wait(&[Signal::SIGTERM]);

@@ -67,6 +67,7 @@ requests! {
         stdin: bool = field("`input` messages follow. Without this, the command reads /dev/null"),
         tied: bool = field("Processes that the command leaves running end when the connection closes"),
         full_background: Option<u64> = field("With `tied`, they end at once, because this many other calls have left some"),
+        reports_cwd: bool = field("The last of `shell_args` is a script. If it succeeds, `details.cwd` is the directory in which it ended"),
     }
 
     "read" in Read => Read(ReadRequest) {

@@ -12,14 +12,14 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 pub use super::list::LOOPBACK;
-use crate::sys::confine::Splice;
+use crate::sys::confine::{Splice, send_unpaced};
 
 /// For the proxy, and again for all the ports that are carried in or out. Further ones wait.
 pub const MOST_CONNECTIONS: usize = 256;
 
 const BUFFER: usize = 16 << 10;
 
-/// A connection gets a pipe once it has filled its buffer this often in a row.
+/// A connection gets a pipe once it has filled its buffer this often.
 const FULL_READS_OF_A_FLOOD: u32 = 16;
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -29,6 +29,7 @@ pub async fn accept_for_ever<F: Future<Output = io::Result<()>> + Send + 'static
     places: Arc<Semaphore>,
     serve: impl Fn(TcpStream) -> F,
 ) {
+    send_unpaced(&listener);
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // There may be no descriptor left.
@@ -58,12 +59,12 @@ impl Traffic {
             }
             to.write_all(&buffer[..len]).await?;
             self.0.store(true, Ordering::Relaxed);
-            full_reads =
-                if len == BUFFER { (full_reads + 1) % (FULL_READS_OF_A_FLOOD + 1) } else { 0 };
-            if full_reads == FULL_READS_OF_A_FLOOD
-                && let Ok(pipe) = Splice::new()
-            {
-                self.carry_flood(&pipe, from.as_ref(), to.as_ref()).await?;
+            full_reads += u32::from(len == BUFFER);
+            if full_reads == FULL_READS_OF_A_FLOOD {
+                full_reads = 0;
+                if let Ok(pipe) = Splice::new() {
+                    self.carry_flood(&pipe, from.as_ref(), to.as_ref()).await?;
+                }
             }
         }
     }

@@ -14,6 +14,7 @@ use super::plan::Plan;
 use crate::config::directories;
 use crate::options::paths::expand_home;
 use crate::sys::small_file;
+use crate::text::quote;
 
 /// Git's settings can hold tokens, so only these are copied.
 const GIT_KEYS: &str = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile))$";
@@ -22,8 +23,11 @@ const GIT_KEYS: &str = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrl
 const GIT_START: &str =
     "[branch]\nautoSetupMerge = false\n[core]\nexcludesFile = ~/.config/git/tailcap-ignore\n";
 
-/// `git config --global` writes to this file, so what tailcap renews at each start is in another.
-const GIT_CONFIG: (&str, &str) = (".config/git/config", "[include]\npath = tailcap\n");
+/// Commands add to these files, so each only includes another, which tailcap renews at each start.
+const MADE_ONCE: [(&str, &str); 2] = [
+    (".config/git/config", "[include]\npath = tailcap\n"),
+    (".profile", ". \"$HOME/.tailcap-profile\"\n"),
+];
 
 const LONGEST_IGNORE_FILE: u64 = 64 << 10;
 
@@ -63,6 +67,11 @@ impl Furnishings {
             }
         }
         furnishings
+    }
+
+    /// The system's profile gives a login shell another `PATH`.
+    pub fn keep_for_login_shells(&mut self, path: &str) {
+        self.files.push((".tailcap-profile".into(), format!("export PATH={}\n", quote(path))));
     }
 
     fn add_git_settings(&mut self, plan: &Plan) {
@@ -119,8 +128,10 @@ impl Furnishings {
         for (path, target) in &self.links {
             let _ = symlink(target, place(path));
         }
-        let _ = fs::File::create_new(place(GIT_CONFIG.0.as_ref()))
-            .and_then(|mut file| file.write_all(GIT_CONFIG.1.as_bytes()));
+        for (path, text) in MADE_ONCE {
+            let _ = fs::File::create_new(place(path.as_ref()))
+                .and_then(|mut file| file.write_all(text.as_bytes()));
+        }
         for (path, text) in &self.files {
             let path = place(path);
             // To open a FIFO would block.

@@ -193,9 +193,11 @@ impl Layout {
             plan.variables.get(name).map_or(default.to_owned(), String::clone)
         };
         let programs = text(self.program.parent().unwrap_or(&self.program));
+        let path = format!("{programs}:{}", given("PATH", "/usr/local/bin:/usr/bin:/bin"));
+        self.furnishings.keep_for_login_shells(&path);
         let mut set = |name: &str, value: String| self.variables.insert(name.to_owned(), value);
         set("HOME", text(&self.walls.home));
-        set("PATH", format!("{programs}:{}", given("PATH", "/usr/local/bin:/usr/bin:/bin")));
+        set("PATH", path);
         set("LANG", given("LANG", "C.UTF-8"));
         // Refusals are recognised by the system's English messages.
         set("LANGUAGE", "en".into());

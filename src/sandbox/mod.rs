@@ -54,6 +54,16 @@ pub fn resolve(name: &SandboxName) -> Result<SandboxName, Failure> {
     if name.is_auto() { auto::here().map(|(name, _)| name) } else { Ok(name.clone()) }
 }
 
+/// Makes `auto` mean the sandbox of the program that started this one. Returns the directory that
+/// this process has left.
+pub fn enter_parents_directory() -> Result<PathBuf, Failure> {
+    check_system()?;
+    let own = std::env::current_dir().map_err(Failure::cannot("find the working directory"))?;
+    std::env::set_current_dir(format!("/proc/{}/cwd", nix::unistd::getppid()))
+        .map_err(Failure::cannot("find the agent's working directory"))?;
+    Ok(own)
+}
+
 /// Where the user's sandbox of this name listens, if it runs.
 pub fn user_socket(name: &SandboxName) -> Result<PathBuf, Failure> {
     Ok(resolve(name)?.path_of(Part::Socket))

@@ -49,6 +49,11 @@ pub enum SetupError {
          does; run setup with XDG_DATA_HOME set to a plainer path"
     )]
     NeedsPlainPath { agent: &'static str, path: String },
+    #[error(
+        "{agent} cannot reach a sandbox or socket from inside its own sandbox; turn off \
+                 {key} in its settings, or use --via mcp"
+    )]
+    TwoSandboxes { agent: &'static str, key: String },
     #[error("unknown agent `{0}`")]
     UnknownAgent(String),
 }

@@ -169,7 +169,7 @@ impl Plan {
         let mut launcher = None;
         let mut shell_remark = None;
         let mut change = match entrance {
-            Some(Entrance::Setting { table, key, unquoted_if }) => {
+            Some(Entrance::Setting { table, key, own_sandbox }) => {
                 let real = shell::choose(
                     integration,
                     users_shell(&[table, &[*key][..]].concat(), &document, earlier),
@@ -177,9 +177,16 @@ impl Plan {
                 shell_remark = real.remark;
                 let launcher =
                     launcher.insert(Launcher::new(agent, &binary.path, real.shell, settings)?);
-                let is_unquoted =
-                    unquoted_if.is_some_and(|switch| document.get(switch) == Some(&true.into()));
-                if is_unquoted && launcher.path != Path::new(&quote(&launcher.path)) {
+                let switched_on =
+                    own_sandbox.filter(|switch| document.get(switch) == Some(&true.into()));
+                if let Some(switch) = switched_on.filter(|_| settings.target != Target::Local) {
+                    return Err(SetupError::TwoSandboxes {
+                        agent: agent.name(),
+                        key: switch.join("."),
+                    }
+                    .into());
+                }
+                if switched_on.is_some() && launcher.path != Path::new(&quote(&launcher.path)) {
                     return Err(SetupError::NeedsPlainPath {
                         agent: agent.name(),
                         path: quote(&launcher.path),

@@ -7,6 +7,7 @@ from pathlib import Path
 import cap_checks
 import checks
 import codex_checks
+import confined_checks
 import preset_checks
 import rule_checks
 import terminal_checks
@@ -58,6 +59,9 @@ SCENARIOS = {
     ),
     "sandbox": Scenario(
         rule_checks.sandbox_checks_for, [], rules=lambda it: rule_checks.prepare(it.agent, it.home, True)
+    ),
+    "confined": Scenario(
+        confined_checks.checks_for, [*CLASSIC, "--sandbox", "auto"], lambda it: confined_checks.prepare(it.home)
     ),
     "codex": Scenario(codex_checks.checks_for, [], lambda it: codex_checks.prepare(it.home)),
     "cap": Scenario(cap_checks.checks_for, CLASSIC, lambda it: cap_checks.LOWERINGS[it.agent][1](it.home)),

@@ -330,10 +330,11 @@ fn a_launcher_is_made_and_doctor_notices_when_it_is_gone() {
 }
 
 #[test]
-fn a_sandbox_takes_claude_code_to_the_mcp_route() {
+fn an_agent_whose_shell_cannot_reach_a_sandbox_has_the_mcp_route() {
     let world = World::new();
-    world.setup("claude-code --sandbox work --via shell").fails(125, "use --via mcp");
-    world.setup("claude-code --sandbox work --env KEY --write").says(0, "stay outside");
+    world.put(CLAUDE, r#"{"sandbox": {"enabled": true}}"#);
+    world.setup("claude-code --sandbox work").fails(125, "turn off sandbox.enabled");
+    world.setup("claude-code --via mcp --sandbox work --env KEY --write").says(0, "stay outside");
     let arguments = json!(["mcp", "--host", "claude-code", "--sandbox", "work", "--env", "KEY"]);
     assert_eq!(world.value(".claude.json", "/mcpServers/tailcap/args"), arguments);
     world.tailcap(&["doctor"]).says(0, "claude-code via mcp --sandbox=work --env=KEY");

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub use self::caps::{Caps, Slot};
 use self::changed_caps::ChangedCap;
-pub use self::known::KNOWN_HOSTS;
+pub use self::known::{KNOWN_HOSTS, is_directory_file};
 pub use self::probes::{is_parsed_by_host, is_set};
 use self::record::KnownHost;
 use super::Origin;

@@ -70,8 +70,9 @@ pub enum Entrance {
     Setting {
         table: &'static [&'static str],
         key: &'static str,
-        /// A switch in the same file that makes the host give the path to a shell without quotes.
-        unquoted_if: Option<&'static [&'static str]>,
+        /// The switch in the same file for the host's own sandbox. With that on, the host gives the
+        /// path to a shell without quotes, and its commands can reach no daemon.
+        own_sandbox: Option<&'static [&'static str]>,
     },
     /// Its settings give commands variables, by which bash and zsh read a start-up file.
     StartUpFile,

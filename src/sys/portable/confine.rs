@@ -115,3 +115,5 @@ impl Splice {
         match *self {}
     }
 }
+
+pub fn send_unpaced(_: impl std::os::fd::AsFd) {}

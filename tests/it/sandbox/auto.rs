@@ -1,5 +1,7 @@
 //! `--sandbox auto`.
 
+use std::fs;
+
 use serde_json::json;
 
 use super::servers::{ELSEWHERE, Server};
@@ -119,5 +121,51 @@ fn it_starts_for_a_user_who_has_no_account() {
         world
             .bash("unshare --map-user=61234 --map-group=61234 tailcap --sandbox=auto -c 'id -u'")
             .is(0, "61234\n");
+    }
+}
+
+/// Runs `command` as Claude Code does, from a process in the work directory, with the shell in
+/// `directory`. Returns the reply, and the directory that the next command would get.
+fn from_claude_code(world: &World, directory: &str, command: &str) -> (Ran, Option<String>) {
+    let file = world.path("it's temporary/claude-1a2b-cwd");
+    let _ = fs::remove_file(&file);
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    let host = r#"(cd "$1" && exec ~/.local/share/tailcap/claude-code/tailcap-bash -c \
+        "source ~/snapshot 2>/dev/null || true && eval ${2@Q} && pwd -P >| ${3@Q}"); exit $?"#;
+    let mut bash = world.program("bash");
+    bash.args(["-c", host, "claude", directory, command]).arg(&file);
+    let ran = bash.env("CLAUDECODE", "1").env("CLAUDE_CODE_TMPDIR", file.parent().unwrap()).ran();
+    (ran, fs::read_to_string(file).ok())
+}
+
+#[test]
+fn claude_codes_own_shell_is_confined_and_a_cd_carries_over() {
+    let world = World::new();
+    world.write(".claude/settings.json", "{}");
+    world.write("../home/other/.git/config", "");
+    world.tailcap(&["setup", "claude-code", "--sandbox=auto", "--write"]).says(0, "as its shell");
+    let (ran, next) =
+        from_claude_code(&world, ".", "mkdir 'a b' && cd 'a b' && test ! -e ../../home/other");
+    ran.is(0, "");
+    assert_eq!(next, Some(format!("{}\n", world.path("work/a b").display())));
+    let (ran, next) = from_claude_code(&world, "a b", "basename \"$PWD\"; cd ..; false");
+    ran.is(1, "a b\n");
+    assert_eq!(next, None);
+
+    // Wherever a command has left the shell, the next one gets the same sandbox.
+    from_claude_code(&world, ".claude", "echo >settings.json").0.says(1, "Read-only file system");
+    from_claude_code(&world, "../home/other", "touch planted").0.fails(125, "cannot see");
+    assert_eq!(wardens(&world), 1);
+}
+
+#[test]
+fn a_script_that_ends_like_claude_codes_writes_no_other_file_outside() {
+    let world = World::new();
+    world.tailcap(&["setup", "pi", "--sandbox=auto", "--write"]).says(0, "Done");
+    let launcher = world.path("home/.local/share/tailcap/pi/tailcap-bash");
+    for file in ["home/.profile", "home/claude-1-cwd"].map(|file| world.path(file)) {
+        let script = format!("true && pwd -P >| {}", file.display());
+        world.program(&launcher).args(["-c", &script]).env("CLAUDECODE", "1").ran();
+        assert!(!file.exists());
     }
 }

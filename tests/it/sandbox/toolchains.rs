@@ -50,6 +50,7 @@ fn tools_work_with_no_flag_and_their_credentials_stay_hidden() {
             .run("cargo; npm; snake; uv; black; fly; flat; other")
             .is(0, "cargo\nnpm\nsnake\nuv\nblack\nfly\nflat\nother\n");
         sandbox.run("fnode").is(0, "fnode\n");
+        sandbox.run("bash -lc 'cargo && tailcap --version'").says(0, "cargo\ntailcap");
         for secret in SECRETS.split(' ') {
             sandbox.stops(&format!("cat {}/{secret}", sandbox.at("home")));
         }

@@ -41,12 +41,10 @@ pub const HOST: KnownHost = KnownHost {
         entrance: Entrance::Setting {
             table: &["env"],
             key: "CLAUDE_CODE_SHELL",
-            unquoted_if: Some(&["sandbox", "enabled"]),
+            own_sandbox: Some(&["sandbox", "enabled"]),
         },
         expands: &[],
-        why_only_local: Some(
-            "shares snapshot and directory files with its shell, and a sandbox cannot see them",
-        ),
+        why_only_local: None,
     }),
     mcp: McpSetup {
         locations: &[
@@ -92,6 +90,20 @@ pub const HOST: KnownHost = KnownHost {
     ],
     ..PLAIN
 };
+
+/// Whether `path` is a file in which Claude Code keeps its shell's working directory.
+pub fn is_directory_file(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let places = [
+        from_variable("CLAUDE_CODE_TMPDIR"),
+        Some(std::env::temp_dir()),
+        Some("/tmp".into()),
+        temporary_root(),
+    ];
+    name.starts_with("claude-")
+        && name.ends_with("-cwd")
+        && places.iter().flatten().any(|place| path.parent() == Some(place))
+}
 
 fn temporary_root() -> Option<PathBuf> {
     let name = format!("claude-{}", nix::unistd::geteuid());

@@ -15,6 +15,7 @@ mod qwen_code;
 mod vscode;
 mod zed;
 
+pub use self::claude_code::is_directory_file;
 use super::record::KnownHost;
 
 pub static KNOWN_HOSTS: &[KnownHost] = &[

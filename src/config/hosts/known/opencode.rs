@@ -22,7 +22,7 @@ pub const HOST: KnownHost = KnownHost {
     hides_status: true,
     shell: Some(ShellSetup {
         locations: OPENCODE_FILES,
-        entrance: Entrance::Setting { table: &[], key: "shell", unquoted_if: None },
+        entrance: Entrance::Setting { table: &[], key: "shell", own_sandbox: None },
         expands: &["{env:", "{file:"],
         why_only_local: None,
     }),

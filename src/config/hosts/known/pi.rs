@@ -21,7 +21,7 @@ pub const HOST: KnownHost = KnownHost {
             at(Variable("PI_CODING_AGENT_DIR"), &["settings.json"]),
             at(Home, &[".pi/agent/settings.json"]),
         ],
-        entrance: Entrance::Setting { table: &[], key: "shellPath", unquoted_if: None },
+        entrance: Entrance::Setting { table: &[], key: "shellPath", own_sandbox: None },
         expands: &[],
         why_only_local: None,
     }),

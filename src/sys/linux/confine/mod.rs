@@ -16,5 +16,5 @@ pub use self::namespaces::{
 };
 pub use self::pins::Pins;
 pub use self::rights::{forbid_tracing, landlock, restrict};
-pub use self::splice::Splice;
+pub use self::splice::{Splice, send_unpaced};
 pub use self::unit::restrict_self;

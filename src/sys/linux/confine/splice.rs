@@ -1,4 +1,4 @@
-//! Passing bytes from one socket to another without copying them.
+//! Passing bytes quickly from one socket to another.
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsFd;
@@ -8,6 +8,13 @@ use nix::fcntl::{FcntlArg, SpliceFFlags, fcntl, splice};
 /// The pipes of one user share a quota, so this is less than the most that one can have.
 const ROOM: usize = 512 << 10;
 
+/// For a listener on the loopback. If the machine's default is BBR, its pacing halves the speed
+/// there.
+pub fn send_unpaced(listener: impl AsFd) {
+    let _ = rustix::net::sockopt::set_tcp_congestion(listener, "reno");
+}
+
+/// A pipe through which bytes pass without being copied.
 pub struct Splice(PipeReader, PipeWriter);
 
 impl Splice {
