@@ -61,7 +61,9 @@ SCENARIOS = {
         rule_checks.sandbox_checks_for, [], rules=lambda it: rule_checks.prepare(it.agent, it.home, True)
     ),
     "confined": Scenario(
-        confined_checks.checks_for, [*CLASSIC, "--sandbox", "auto"], lambda it: confined_checks.prepare(it.home)
+        confined_checks.checks_for,
+        [*CLASSIC, "--sandbox", "auto"],
+        lambda it: confined_checks.prepare(it.home),
     ),
     "codex": Scenario(codex_checks.checks_for, [], lambda it: codex_checks.prepare(it.home)),
     "cap": Scenario(cap_checks.checks_for, CLASSIC, lambda it: cap_checks.LOWERINGS[it.agent][1](it.home)),
