@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::mcp_client::Client;
-use crate::support::{World, seq, wait_until};
+use crate::support::{WAITING, World, seq, wait_until};
 
 #[test]
 fn definitions_are_small_marked_and_name_the_limits_in_force() {
@@ -224,7 +224,7 @@ fn a_command_that_is_sent_is_typed_and_entered_once() {
     ]) {
         (call["action"], call["name"]) = ("send".into(), "s".into());
         let reply = client.session(call);
-        assert!(reply.starts_with(&format!("x\n{number}:x\n\n[Waiting for input.")), "{reply}");
+        assert!(reply.starts_with(&format!("x\n{number}:x\n\n{WAITING}")), "{reply}");
     }
 }
 

@@ -63,7 +63,7 @@ fn nothing_runs_where_confinement_was_asked_for() {
     let world = World::new();
     for call in ["--sandbox web -c 'touch ran'", "sandbox start web --workspace .", "sandbox list"]
     {
-        world.bash(&format!("tailcap {call}")).fails(125, "sandboxes need Linux with systemd");
+        world.bash(&format!("tailcap {call}")).fails(125, "sandboxes need Linux");
     }
     assert!(!world.path("work/ran").exists());
 }

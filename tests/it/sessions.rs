@@ -4,7 +4,7 @@ use std::fs;
 
 use nix::sys::signal::Signal;
 
-use crate::support::{IS_PORTABLE, Ran, Run, World, has, seq, signal, wait_until};
+use crate::support::{IS_PORTABLE, Ran, Run, WAITING, World, has, seq, signal, wait_until};
 
 mod faults;
 mod guide;
@@ -23,7 +23,6 @@ mod start_up;
 mod waiting;
 mod watchers;
 
-const WAITING: &str = "[Waiting for input.";
 const MAY_WANT_INPUT: &str = "[Still running, and it may want input.";
 
 #[test]
@@ -341,7 +340,7 @@ fn repls_say_when_they_want_the_next_line() {
     {
         if has(program.split(' ').next().unwrap()) {
             let world = World::with_session();
-            world.exec(program).says(75, prompt).says(75, WAITING);
+            world.exec(program).says(75, prompt).says(75, "[Waiting for input.");
             world.enter(line).says(75, &format!("42\n{prompt}"));
             assert_eq!(world.session(&["send", "s", "--key", "C-d"]).status, 0, "{program}");
         }
@@ -394,7 +393,7 @@ fn a_flood_starves_no_other_session() {
 #[test]
 fn an_idle_shell_is_not_said_to_want_an_answer() {
     let world = World::with_session();
-    world.session(&["send", "s", "echo half"]).says(75, "Waiting for input");
+    world.session(&["send", "s", "echo half"]).says(75, WAITING);
     world.session(&["send", "s", "--key", "C-c"]).says(0, "Nothing is running.");
     world.session(&["send", "s", "--key", "Enter"]).says(0, "Nothing is running.");
 }

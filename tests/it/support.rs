@@ -20,6 +20,11 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_tailcap");
 /// process of a command was ended.
 pub const IS_PORTABLE: bool = cfg!(portable);
 
+/// The note for a program that reads its terminal. The portable back end cannot tell that from an
+/// event loop.
+pub const WAITING: &str =
+    if IS_PORTABLE { "[Still running, and it may want input." } else { "[Waiting for input." };
+
 /// Where the tests find programs. Their scripts use GNU's, which on macOS come from Homebrew.
 static SYSTEM_PATH: LazyLock<String> = LazyLock::new(|| {
     let gnu = ["coreutils", "findutils", "gnu-sed", "grep"]

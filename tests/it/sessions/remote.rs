@@ -4,10 +4,10 @@ use std::fs;
 
 use serde_json::json;
 
+use super::MAY_WANT_INPUT;
 use super::sshd::{PASSPHRASE, Sshd};
-use super::{MAY_WANT_INPUT, WAITING};
 use crate::mcp_client::Client;
-use crate::support::{Run, World, has, report_skipped, seq};
+use crate::support::{IS_PORTABLE, Run, World, has, report_skipped, seq};
 
 pub fn sshd_in(world: &World) -> Option<Sshd> {
     Sshd::start(&world.path("home"))
@@ -73,7 +73,9 @@ fn a_far_command_is_answered_interrupted_and_restarted() {
         .says(75, "Matched");
     world.session(&["restart", "s", "--until=deaf"]).says(75, "It may still be running there.");
     world.session(&["exec", "s", "true", "--port=80"]).fails(125, "port");
-    world.session(&["stop", "s"]).is(0, "[Stopped session s.]\n");
+    let stopped = world.session(&["stop", "s"]);
+    stopped.says(0, "[Stopped session s.]\n");
+    assert_eq!(stopped.text.contains("may still be running"), IS_PORTABLE);
 }
 
 #[test]
@@ -166,5 +168,8 @@ fn without_via_a_relay_gets_no_claim_that_is_a_guess() {
     world.enter("x");
     let asked =
         world.command(&["session", "exec", "s", "printf 'Name: '; sleep 1000", "--json"]).ran();
-    assert!(!asked.text.contains(WAITING) && asked.json()["guess"] == true, "{asked:?}");
+    assert!(
+        !asked.text.contains("Waiting for input") && asked.json()["guess"] == true,
+        "{asked:?}"
+    );
 }

@@ -1,6 +1,6 @@
 //! What a session's bash shows of itself.
 
-use crate::support::World;
+use crate::support::{WAITING, World};
 
 #[test]
 fn errors_name_their_line_as_bash_does() {
@@ -34,7 +34,7 @@ fn a_verbose_shell_shows_only_the_users_lines() {
     world.exec("set -v").is(0, "");
     world.exec("echo a\n").is(0, "echo a\na\n");
     world.enter("echo b").is(0, "echo b\necho b\nb\n");
-    world.exec("cat\n").says(75, "Waiting for input");
+    world.exec("cat\n").says(75, WAITING);
     assert!(
         !world.session(&["send", "s", "--key", "C-c"]).says(130, "^C").text.contains("tailcap")
     );

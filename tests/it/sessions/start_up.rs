@@ -1,7 +1,7 @@
 //! Which shell a session runs, and what that shell starts with.
 
 use crate::mcp_client::Client;
-use crate::support::{Run, World, has};
+use crate::support::{Run, WAITING, World, has};
 
 /// All that such a file does to a terminal and a prompt.
 pub const BASHRC: &str = r#"
@@ -104,7 +104,7 @@ fn zsh_gives_statuses_and_waiting_as_bash_does() {
     {
         assert!(!world.exec(error).says(status, ":").text.contains("/proc"));
     }
-    world.exec("read 'n?Name? '; echo hi $n").says(75, "Name? \n\n[Waiting for input.");
+    world.exec("read 'n?Name? '; echo hi $n").says(75, &format!("Name? \n\n{WAITING}"));
     world.enter("bob").is(0, "bob\nhi bob\n");
     world.exec("read -s p").says(75, "Waiting for a password");
     world.session(&["send", "s", "--key", "C-c"]).says(130, "");

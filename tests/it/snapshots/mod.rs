@@ -38,7 +38,8 @@ static VOLATILE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 });
 
 /// What the portable back end says in place of Linux's claims. `portable.rs` checks that it does.
-const WEAKER_CLAIMS: [(&str, &str); 5] = [
+const WEAKER_CLAIMS: [(&str, &str); 6] = [
+    (r"\[Still running, and it may want input\. Answer", "[Waiting for input. Answer"),
     (
         r#"\]\W+The processes that could be found were ended\. On this system [^\]]*"#,
         " All the command's processes were ended.",
