@@ -49,15 +49,28 @@ impl Sshd {
             ),
         )?;
         succeed(Command::new(SSHD).arg("-tf").arg(&server_config))?;
-        let server =
-            Command::new(SSHD).arg("-Def").arg(server_config).stderr(Stdio::null()).spawn()?;
+        // sshd gives its terminals to the group `tty`. Where the kernel has not done that, as in some
+        // containers, an ordinary user's sshd needs a namespace in which that is the user's group.
+        let mut in_tty_group = Command::new("unshare");
+        in_tty_group.args(["--map-current-user", "--map-group=tty", SSHD]);
+        let serve = |sshd| Self::serve(sshd, port, &server_config, config.clone());
+        serve(Command::new(SSHD)).or_else(|first| serve(in_tty_group).map_err(|_| first))
+    }
+
+    fn serve(
+        mut sshd: Command,
+        port: u16,
+        server_config: &Path,
+        config: PathBuf,
+    ) -> io::Result<Self> {
+        let server = sshd.arg("-Def").arg(server_config).stderr(Stdio::null()).spawn()?;
         let mut sshd = Self { server, config };
         while TcpStream::connect(("127.0.0.1", port)).is_err() && sshd.server.try_wait()?.is_none()
         {
             std::thread::sleep(Duration::from_millis(10));
         }
         // An account without a login shell cannot be used.
-        succeed(Command::new("ssh").arg("-F").arg(&sshd.config).args(["box", "true"]))?;
+        succeed(Command::new("ssh").arg("-F").arg(&sshd.config).args(["-tt", "box", "true"]))?;
         Ok(sshd)
     }
 
