@@ -189,16 +189,13 @@ impl Layout {
     }
 
     fn add_variables(&mut self, plan: &Plan) {
-        let given = |name, default: &str| {
-            plan.variables.get(name).map_or(default.to_owned(), String::clone)
-        };
         let programs = text(self.program.parent().unwrap_or(&self.program));
-        let path = format!("{programs}:{}", given("PATH", "/usr/local/bin:/usr/bin:/bin"));
+        let path = format!("{programs}:{}", plan.path_variable());
         self.furnishings.keep_for_login_shells(&path);
         let mut set = |name: &str, value: String| self.variables.insert(name.to_owned(), value);
         set("HOME", text(&self.walls.home));
         set("PATH", path);
-        set("LANG", given("LANG", "C.UTF-8"));
+        set("LANG", plan.variables.get("LANG").map_or("C.UTF-8", String::as_str).into());
         // Refusals are recognised by the system's English messages.
         set("LANGUAGE", "en".into());
         set(places::INSIDE, plan.name.to_string());

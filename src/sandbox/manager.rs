@@ -39,7 +39,7 @@ impl Manager {
             .into_iter()
             .find(|directory| is_executable(&directory.join("systemd-run")));
         let manager = Self(directory.filter(|_| listens)?.to_owned());
-        manager.call("systemctl", &["show", "--property=Version"]).ok().map(|_| manager)
+        manager.call("systemctl", &["show", "--property=Version"]).ok().map(|()| manager)
     }
 
     /// Starts the warden as a transient unit, which gives the sandbox its limits.
@@ -65,9 +65,7 @@ impl Manager {
         arguments.extend(["--".to_owned(), program.to_string_lossy().into_owned()]);
         arguments.extend(Helper::Warden.arguments().map(str::to_owned));
         arguments.push(starter.to_string_lossy().replace('$', "$$"));
-        self.call("systemd-run", &arguments)
-            .map(drop)
-            .map_err(|reason| SandboxError::Call(reason).into())
+        self.call("systemd-run", &arguments).map_err(|reason| SandboxError::Call(reason).into())
     }
 
     /// Returns once the unit's processes are gone and its name is free.
@@ -76,21 +74,19 @@ impl Manager {
         let service = format!("{unit}.servic[e]");
         let stopped = self
             .call("systemctl", &["stop", &service])
-            .and_then(|_| self.call("systemctl", &["reset-failed", &service]));
-        stopped
-            .map(drop)
-            .map_err(|reason| SandboxError::CannotStop { unit: unit.to_owned(), reason }.into())
+            .and_then(|()| self.call("systemctl", &["reset-failed", &service]));
+        stopped.map_err(|reason| SandboxError::CannotStop { unit: unit.to_owned(), reason }.into())
     }
 
     fn call(
         &self,
         program: &str,
         arguments: &[impl AsRef<std::ffi::OsStr>],
-    ) -> Result<Output, CallFailed> {
+    ) -> Result<(), CallFailed> {
         let mut command = Command::new(self.0.join(program));
         command.arg("--user").args(arguments).env("XDG_RUNTIME_DIR", places::user_runtime());
         let reason = match output_within(&mut command, TIMEOUT) {
-            Ok(output) if output.status.success() => return Ok(output),
+            Ok(output) if output.status.success() => return Ok(()),
             Ok(output) => error_text(&output),
             Err(error) => crate::sys::reason(&error),
         };

@@ -167,8 +167,12 @@ pub fn allow(
     if allow_host.is_empty() && !needs_restart {
         return Err(SandboxError::NothingToAllow.into());
     }
-    let here = if name.is_auto() { Some(Auto::new(auto::here()?.1)) } else { None };
-    let name = resolve(name)?;
+    let (name, here) = if name.is_auto() {
+        let (name, workspace) = auto::here()?;
+        (name, Some(Auto::new(workspace)))
+    } else {
+        (name.clone(), None)
+    };
     let _turn = name.take_turn()?;
     let more = Request { allow_host: allow_host.clone(), openings, ..Request::default() };
     let mut auto = Auto::recall(&name).or(here);

@@ -84,12 +84,7 @@ impl Network {
 
     /// Opens what has been added to the plan.
     pub fn follow(&mut self, Plan { request, .. }: &Plan) -> Result<(), Failure> {
-        for port in request
-            .allow_host
-            .iter()
-            .filter_map(|rule| rule.local_port())
-            .chain(request.local_port.iter().copied())
-        {
+        for port in request.local_ports() {
             if !self.local_ports.contains(&port) {
                 let listener = self
                     .inside

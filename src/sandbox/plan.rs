@@ -84,15 +84,11 @@ impl Plan {
     }
 
     fn check(&self) -> Result<(), SandboxError> {
-        let Request { allow_host, local_port, publish, openings, .. } = &self.request;
+        let Request { allow_host, publish, openings, .. } = &self.request;
         if openings.network && self.request.needs_proxy() {
             return Err(SandboxError::NetworkAndList);
         }
-        let local: Vec<_> = allow_host
-            .iter()
-            .filter_map(|rule| rule.local_port())
-            .chain(local_port.iter().copied())
-            .collect();
+        let local: Vec<_> = self.request.local_ports().collect();
         for (what, count, limit) in [
             ("hosts", allow_host.len(), MOST_HOSTS),
             ("ports", local.len() + publish.len(), MOST_PORTS),
@@ -125,11 +121,15 @@ impl Plan {
         paths
     }
 
-    /// The directories of the caller's `PATH`.
+    /// The caller's `PATH`.
+    pub fn path_variable(&self) -> &str {
+        self.variables.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str)
+    }
+
     pub fn search_path(&self) -> Vec<PathBuf> {
-        let path =
-            self.variables.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
-        std::env::split_paths(path).filter(|directory| directory.is_absolute()).collect()
+        std::env::split_paths(self.path_variable())
+            .filter(|directory| directory.is_absolute())
+            .collect()
     }
 
     /// Finds a program to run outside. One that a command could have put in place is passed over.

@@ -161,6 +161,14 @@ impl Request {
         self
     }
 
+    /// The ports of this machine's loopback that commands can reach, by either flag.
+    pub fn local_ports(&self) -> impl Iterator<Item = u16> {
+        self.allow_host
+            .iter()
+            .filter_map(HostRule::local_port)
+            .chain(self.local_port.iter().copied())
+    }
+
     pub fn needs_proxy(&self) -> bool {
         !(self.allow_host.is_empty() && self.local_port.is_empty() && self.publish.is_empty())
     }

@@ -27,6 +27,10 @@ impl Session {
         matches!(self.connection(), Some(Connection::Opening | Connection::SettingUp))
     }
 
+    pub(super) fn is_at_far_prompt(&self) -> bool {
+        self.far.is_some() && self.machine.phase() == Phase::Prompt
+    }
+
     /// Whether its first connection has failed, so that there is nothing to keep.
     pub(super) fn has_failed_to_start(&self) -> bool {
         self.far

@@ -216,8 +216,7 @@ impl Session {
 
     pub fn type_in(&mut self, keys: Vec<Bytes>) -> Result<(), Failure> {
         let starts_command = self.starts_unmarked_command(&keys);
-        let is_far_prompt = self.far.is_some() && self.machine.phase() == Phase::Prompt;
-        self.terminal.type_in(keys, is_far_prompt)?;
+        self.terminal.type_in(keys, self.is_at_far_prompt())?;
         if let Some(far) = &mut self.far {
             far.is_start_disturbed = true;
         }
@@ -234,8 +233,7 @@ impl Session {
     fn starts_unmarked_command(&self, keys: &[Bytes]) -> bool {
         let lacks_mark =
             self.terminal.reports.as_ref().is_some_and(|reports| reports.latest().lacks_typed_mark);
-        let is_far_prompt = self.far.is_some() && self.machine.phase() == Phase::Prompt;
-        if !lacks_mark && !is_far_prompt {
+        if !lacks_mark && !self.is_at_far_prompt() {
             return false;
         }
         let keys = keys.concat();
