@@ -93,8 +93,9 @@ pub enum Stop {
 
 /// Reads from a non-blocking descriptor until `buffer` is full or nothing is left. That takes a
 /// loop, because a PTY gives only 4KB per read.
-pub fn read_available<'a>(mut source: &File, buffer: &'a mut [u8]) -> (&'a [u8], Stop) {
+pub fn read_available(mut source: impl Read, buffer: &mut [u8]) -> (&[u8], Stop) {
     let mut len = 0;
+    let mut failed_at = None;
     let stop = loop {
         if len == buffer.len() {
             break Stop::BufferFull;
@@ -104,9 +105,32 @@ pub fn read_available<'a>(mut source: &File, buffer: &'a mut [u8]) -> (&'a [u8],
             Ok(read) => len += read,
             Err(error) if error.kind() == ErrorKind::WouldBlock => break Stop::NothingMore,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            // A PTY reports EIO where a pipe reports end of file.
-            Err(_) => break Stop::Closed,
+            // A PTY reports EIO where a pipe reports end of file. Linux looks for bytes first and
+            // for a writer after, so the last bytes can arrive between the two. A second read gets
+            // them.
+            Err(_) if failed_at == Some(len) => break Stop::Closed,
+            Err(_) => failed_at = Some(len),
         }
     };
     (&buffer[..len], stop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gives each piece in turn, and EIO for a missing one and after the last.
+    struct Terminal<'a>(std::slice::Iter<'a, Option<&'a str>>);
+
+    impl Read for Terminal<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.0.next().copied().flatten().ok_or(Errno::EIO)?.as_bytes().read(buffer)
+        }
+    }
+
+    #[test]
+    fn bytes_that_follow_a_terminals_first_error_are_not_lost() {
+        let terminal = Terminal([Some("early "), None, Some("late")].iter());
+        assert_eq!(read_available(terminal, &mut [0; 64]), (&b"early late"[..], Stop::Closed));
+    }
 }

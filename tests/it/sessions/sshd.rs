@@ -49,8 +49,9 @@ impl Sshd {
             ),
         )?;
         succeed(Command::new(SSHD).arg("-tf").arg(&server_config))?;
-        // sshd gives its terminals to the group `tty`. Where the kernel has not done that, as in some
-        // containers, an ordinary user's sshd needs a namespace in which that is the user's group.
+        // sshd gives its terminals to the group `tty`. Where the kernel has not done that, as in
+        // some containers, an ordinary user's sshd needs a namespace in which that is the user's
+        // group.
         let mut in_tty_group = Command::new("unshare");
         in_tty_group.args(["--map-current-user", "--map-group=tty", SSHD]);
         let serve = |sshd| Self::serve(sshd, port, &server_config, config.clone());
